@@ -1,0 +1,1 @@
+"""Fuzzy clustering, warm-started from frame to frame."""

@@ -1,0 +1,1 @@
+"""Hot spots found, followed and graded."""

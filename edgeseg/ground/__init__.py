@@ -1,0 +1,1 @@
+"""The ground station in the browser."""

@@ -1,0 +1,1 @@
+"""Cameras, files and the simulator, as frames."""

@@ -1,0 +1,1 @@
+"""Flights and findings on disk."""

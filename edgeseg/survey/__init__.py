@@ -1,0 +1,1 @@
+"""Scans of recorded files, and reports."""

@@ -1,0 +1,1 @@
+"""The aircraft's pose, and the places of findings."""
