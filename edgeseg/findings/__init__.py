@@ -1,1 +1,5 @@
 """Hot spots found, followed and graded."""
+
+from edgeseg.findings.inspector import Inspector
+
+__all__ = ["Inspector"]
