@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from edgeseg.clustering import Segmenter as Segmenter
     from edgeseg.clustering import segment as segment
-    from edgeseg.daemon import Daemon as Daemon
+    from edgeseg.daemon.loop import Daemon as Daemon
     from edgeseg.errors import EdgesegError as EdgesegError
     from edgeseg.link import Client as Client
     from edgeseg.pipeline import Pipeline as Pipeline
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 _HOMES = {
     "CELSIUS": "records.calibration",
     "Client": "link",
-    "Daemon": "daemon",
+    "Daemon": "daemon.loop",
     "EdgesegError": "errors",
     "Frame": "records.frame",
     "Linear": "records.calibration",

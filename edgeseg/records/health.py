@@ -30,3 +30,4 @@ class Health(Struct, frozen=True, kw_only=True):
     findings: int
     telemetry: Literal["off", "waiting", "no fix", "stale", "ok"] = "off"
     pose: Pose | None = None
+    recording_problem: str = ""

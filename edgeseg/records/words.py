@@ -1,0 +1,42 @@
+"""Findings in words, the same in the terminal and in a report."""
+
+from datetime import datetime, timezone
+
+from edgeseg.records.finding import Alert, Grade
+from edgeseg.records.pose import Position
+
+
+def describe_alert(alert: Alert) -> str:
+    grade = alert.grade
+    facts = (
+        [f"score {alert.score:.2f}"]
+        if grade is None
+        else [grade.severity, describe_peak(grade), describe_rise(grade)]
+    )
+    facts.append(f"pixel {alert.x},{alert.y}")
+    facts.append(describe_position(alert.position) if alert.position else "")
+    return f"finding {alert.finding} {alert.event}: {'; '.join(filter(None, facts))}"
+
+
+def describe_peak(grade: Grade) -> str:
+    return f"{'at least ' * grade.at_least}{grade.peak_c:.1f} °C"
+
+
+def describe_rise(grade: Grade) -> str:
+    return (
+        ""
+        if grade.delta_k is None
+        else f"{'at least ' * grade.at_least}{grade.delta_k:.1f} K over {grade.reference}"
+    )
+
+
+def describe_position(position: Position) -> str:
+    place = f"{position.latitude:.6f}, {position.longitude:.6f}"
+    if position.method == "aircraft":
+        return f"seen from {place}"
+    return place if position.radius_m is None else f"{place} ± {position.radius_m:.0f} m"
+
+
+def utc(time_ns: int) -> str:
+    """Empty for an unknown time."""
+    return f"{datetime.fromtimestamp(time_ns // 10**9, timezone.utc):%Y-%m-%d %H:%M:%S}" if time_ns else ""
