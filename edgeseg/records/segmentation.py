@@ -18,13 +18,27 @@ class Effort(IntEnum):
     HISTOGRAM = 3
 
 
+class Neutrosophic(Struct, eq=False):
+    """How far each pixel is in a class, between two, or noise. At each pixel they sum to 1."""
+
+    truth: NDArray[np.float32]
+    """(classes, height, width)"""
+    indeterminacy: NDArray[np.float32]
+    falsity: NDArray[np.float32]
+
+
 class Segmentation(Struct, eq=False):
     """No later frame writes to these arrays."""
 
     mask: Mask
     labels: NDArray[np.uint8]
+    """Indices into `centres`. A pixel with no data has label 0, no memberships, and is never in the mask."""
     centres: NDArray[np.float64]
     """In sensor units, ascending."""
     iterations: int
     warm: bool
     """False if this frame needed a cold start."""
+    memberships: NDArray[np.float32] | None = None
+    """(classes, height, width), if the `memberships` setting asks for them."""
+    neutrosophic: Neutrosophic | None = None
+    """Likewise, from ncm, ifncm and nfc."""

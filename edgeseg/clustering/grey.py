@@ -1,0 +1,221 @@
+"""A frame on the papers' scale of 0 to 1: its histogram, and the way back from levels to pixels."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from edgeseg.clustering.threads import Band, bands, share
+from edgeseg.jit import kernel
+from edgeseg.records.pixels import Mask, Pixels
+
+Floats = NDArray[np.float64]
+Plane = NDArray[np.float32]
+Labels = NDArray[np.uint8]
+
+FLOAT_STEPS = 16384
+FILTERED_STEPS = 4096
+LEAST_SPAN = 1e-30
+LEAST_SAMPLED_ROWS = 8
+# Counting and painting are so quick that only a large frame repays a second thread.
+QUICK_BAND_PIXELS = 600_000
+
+
+class Histogram(NamedTuple):
+    levels: NDArray[np.intp]
+    """The occupied levels, ascending."""
+    x: Floats
+    """The same on the scale of 0 to 1."""
+    counts: Floats
+
+
+class Grey:
+    """Pixels whose value `low + level * step` stands for `level / top`. NaN marks those in `missing`."""
+
+    def __init__(
+        self, pixels: Pixels, low: float, step: float, top: int, missing: Mask | None, threads: int
+    ) -> None:
+        self.pixels, self.missing, self.threads = pixels, missing, threads
+        self.low, self.span, self.top = low, step * top, top
+        self._scale = (np.float32(low), np.float32(1 / step), np.float32(top + 1))
+        self._histogram: Histogram | None = None
+
+    @classmethod
+    def of(cls, pixels: Pixels, threads: int = 1) -> "Grey":
+        """One level for each count of an integer frame. `top` is 0 if the frame is flat."""
+        low, high = float(pixels.min()), float(pixels.max())
+        if pixels.dtype != np.float32:
+            return cls(pixels, low, 1, int(high - low), None, threads)
+        missing = None
+        if math.isnan(low):
+            missing = np.isnan(pixels)
+            low, high = (float(np.nan_to_num(end.reduce(pixels, None))) for end in (np.fmin, np.fmax))
+        if high - low < LEAST_SPAN:
+            return cls(pixels, low, 1, 0, missing, threads)
+        # A power of two, so that whole counts stored as floats fall exactly on levels.
+        step = 2.0 ** math.ceil(math.log2((high - low) / FLOAT_STEPS))
+        return cls(pixels, low, step, math.ceil((high - low) / step), missing, threads)
+
+    def filtered(self, plane: Plane) -> "Grey":
+        """Take over a filtered copy of `plane()`."""
+        np.clip(plane, 0, 1, out=plane)
+        return Grey(self.with_gaps(plane), 0, 1 / FILTERED_STEPS, FILTERED_STEPS, self.missing, self.threads)
+
+    def plane(self) -> Plane:
+        """A new array on the scale of 0 to 1. Missing pixels copy a neighbour, so that filters can run."""
+        plane = np.empty(self.pixels.shape, np.float32)
+        has_gaps = self.missing is not None
+        _normalise(self.pixels, np.float32(self.low), np.float32(1 / self.span), has_gaps, plane)
+        return plane
+
+    def with_gaps(self, plane: Plane) -> Plane:
+        if self.missing is not None:
+            np.copyto(plane, np.nan, where=self.missing)
+        return plane
+
+    def histogram(self) -> Histogram:
+        return self._histogram or self.count(1)
+
+    def count(self, row_step: int) -> Histogram:
+        """Make the histogram from every so many rows."""
+        height, width = self.pixels.shape
+        row_step = max(1, min(row_step, height // LEAST_SAMPLED_ROWS))
+        parts = bands(self.pixels.shape, self.threads, QUICK_BAND_PIXELS * row_step)
+        tables = np.zeros((len(parts), 4, self.top + 2), np.uint32)
+
+        def count_band(index: int) -> None:
+            first, end = parts[index]
+            first += -first % row_step
+            _count(self.pixels, first, end, row_step, *self._scale, np.empty(width, np.uint16), tables[index])
+
+        share(count_band, range(len(parts)))
+        counts = tables.sum(axis=(0, 1), dtype=np.uint32)[:-1]
+        (levels,) = (counts > 0).nonzero()
+        if row_step > 1 and len(levels) < 2:
+            return self.count(1)
+        self._histogram = Histogram(levels, levels / self.top, counts[levels].astype(np.float64))
+        return self._histogram
+
+    def paint(self, winners: Labels) -> Labels:
+        """Label each pixel, given the label of each level in the histogram."""
+        levels = self.histogram().levels
+        labels = np.empty(self.pixels.shape, np.uint8)
+
+        def paint_band(band: Band) -> None:
+            row, cuts = np.empty(labels.shape[1], np.uint16), np.empty(len(levels), np.intp)
+            _paint(self.pixels, *band, *self._scale, levels, winners, cuts, row, labels)
+
+        share(paint_band, bands(labels.shape, self.threads, QUICK_BAND_PIXELS))
+        return labels
+
+    def look_up(self, values: Floats, out: Plane | None = None) -> Plane:
+        """A map of the frame, given a value for each level in the histogram. Missing pixels get 0."""
+        table = np.zeros(self.top + 2, np.float32)
+        table[:-1] = np.interp(np.arange(self.top + 1), self.histogram().levels, values)
+        plane = np.empty(self.pixels.shape, np.float32) if out is None else out
+        _look_up(self.pixels, *self._scale, table, np.empty(plane.shape[1], np.uint16), plane)
+        return plane
+
+    def maps(self, values: Floats) -> Plane:
+        planes = np.empty((len(values), *self.pixels.shape), np.float32)
+        for row, plane in zip(values, planes, strict=True):
+            self.look_up(row, plane)
+        return planes
+
+
+@kernel
+def _to_levels(
+    pixels: Pixels, y: int, low: np.float32, gain: np.float32, no_data: np.float32, row: NDArray[np.uint16]
+) -> None:
+    for x in range(len(row)):
+        level = (np.float32(pixels[y, x]) - low) * gain + np.float32(0.5)
+        row[x] = np.int32(level if level < no_data else no_data)
+
+
+@kernel
+def _count(
+    pixels: Pixels,
+    first: int,
+    end: int,
+    row_step: int,
+    low: np.float32,
+    gain: np.float32,
+    no_data: np.float32,
+    row: NDArray[np.uint16],
+    tables: NDArray[np.uint32],
+) -> None:
+    """Neighbours are often equal, and one table would make each increment wait for the last."""
+    for y in range(first, end, row_step):
+        _to_levels(pixels, y, low, gain, no_data, row)
+        for quad in range(len(row) // 4):
+            for table in range(4):
+                tables[table, row[np.uintp(4 * quad + table)]] += 1
+        for x in range(len(row) // 4 * 4, len(row)):
+            tables[0, row[x]] += 1
+
+
+@kernel
+def _paint(
+    pixels: Pixels,
+    first: int,
+    end: int,
+    low: np.float32,
+    gain: np.float32,
+    no_data: np.float32,
+    levels: NDArray[np.intp],
+    winners: Labels,
+    cuts: NDArray[np.intp],
+    row: NDArray[np.uint16],
+    labels: Labels,
+) -> None:
+    """The label changes at only a few levels. Comparing with those vectorises; a look-up table would not."""
+    cut_count = 0
+    for index in range(1, len(winners)):
+        if winners[index] != winners[index - 1]:
+            cuts[cut_count] = index
+            cut_count += 1
+    for y in range(first, end):
+        _to_levels(pixels, y, low, gain, no_data, row)
+        out, lowest = labels[y], winners[0]
+        for x in range(len(row)):
+            out[x] = lowest
+        for cut in range(cut_count):
+            index = cuts[cut]
+            boundary = np.uint16((levels[index - 1] + levels[index]) // 2)
+            change = np.uint8(winners[index] ^ winners[index - 1])
+            for x in range(len(row)):
+                out[x] ^= change if row[x] > boundary else np.uint8(0)
+
+
+@kernel
+def _look_up(
+    pixels: Pixels,
+    low: np.float32,
+    gain: np.float32,
+    no_data: np.float32,
+    table: Plane,
+    row: NDArray[np.uint16],
+    plane: Plane,
+) -> None:
+    for y in range(len(pixels)):
+        _to_levels(pixels, y, low, gain, no_data, row)
+        for x in range(len(row)):
+            plane[y, x] = table[row[x]]
+
+
+@kernel
+def _normalise(pixels: Pixels, low: np.float32, gain: np.float32, has_gaps: bool, plane: Plane) -> None:
+    height, width = plane.shape
+    for y in range(height):
+        for x in range(width):
+            plane[y, x] = (np.float32(pixels[y, x]) - low) * gain
+    if has_gaps:
+        # From the left or above; then, for a gap that holds the first pixel, from the right or below.
+        for direction in (1, -1):
+            top, left = (0, 0) if direction == 1 else (height - 1, width - 1)
+            for y in range(top, top + direction * height, direction):
+                for x in range(left, left + direction * width, direction):
+                    if np.isnan(plane[y, x]):
+                        beside = plane[y, x - direction if x != left else x]
+                        plane[y, x] = plane[y - direction, x] if np.isnan(beside) and y != top else beside
