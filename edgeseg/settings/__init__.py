@@ -10,6 +10,7 @@ from edgeseg.settings.camera import CameraSettings
 from edgeseg.settings.clustering import ClusteringSettings
 from edgeseg.settings.daemon import DaemonSettings
 from edgeseg.settings.findings import FindingsSettings
+from edgeseg.settings.ground import GroundSettings
 from edgeseg.settings.link import LinkSettings
 from edgeseg.settings.section import Section, read_toml
 from edgeseg.settings.simulator import SimulatorSettings
@@ -32,6 +33,7 @@ class Settings(Section, frozen=True, kw_only=True):
     daemon: DaemonSettings = DaemonSettings()
     link: LinkSettings = LinkSettings()
     store: StoreSettings = StoreSettings()
+    ground: GroundSettings = GroundSettings()
     survey: SurveySettings = SurveySettings()
 
 
