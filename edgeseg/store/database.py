@@ -1,0 +1,200 @@
+"""The SQLite file: its format, and how it is opened, checked and set aside."""
+
+import contextlib
+import errno
+import itertools
+import logging
+import sqlite3
+from collections.abc import Iterator
+from pathlib import Path
+
+from edgeseg.errors import EdgesegError
+from edgeseg.records.messages import DiskState
+
+log = logging.getLogger(__name__)
+
+FILE_NAME = "store.sqlite"
+FORMAT_VERSION = 1
+APPLICATION_ID = int.from_bytes(b"edsg", "big")
+SUSPECT = "check-at-next-start"
+
+# Every BLOB is MessagePack.
+SCHEMA = f"""
+BEGIN;
+CREATE TABLE flights (id TEXT PRIMARY KEY, version TEXT NOT NULL, log BLOB NOT NULL);
+CREATE TABLE waypoints (
+    flight TEXT, position INTEGER, time_ns INTEGER, latitude REAL, longitude REAL, height_m REAL,
+    PRIMARY KEY (flight, position)
+) WITHOUT ROWID;
+CREATE TABLE alerts (
+    id INTEGER PRIMARY KEY, run TEXT NOT NULL, number INTEGER NOT NULL, aircraft TEXT NOT NULL,
+    flight TEXT NOT NULL, finding INTEGER NOT NULL, event TEXT NOT NULL, time_ns INTEGER NOT NULL,
+    alert BLOB NOT NULL, UNIQUE (run, number)
+);
+CREATE INDEX alerts_by_finding ON alerts (flight, finding);
+CREATE TABLE evidence (
+    flight TEXT, finding INTEGER, view TEXT NOT NULL, hotspot BLOB NOT NULL, PRIMARY KEY (flight, finding)
+);
+CREATE INDEX evidence_by_view ON evidence (view);
+CREATE TABLE views (id TEXT PRIMARY KEY, data BLOB NOT NULL);
+CREATE TABLE reviews (
+    flight TEXT, finding INTEGER, verdict TEXT NOT NULL, note TEXT NOT NULL, PRIMARY KEY (flight, finding)
+);
+PRAGMA application_id = {APPLICATION_ID};
+PRAGMA user_version = {FORMAT_VERSION};
+COMMIT;
+"""
+# Reading gigabytes of views from an SD card would hold up take-off. Each carries its own checksum.
+CHECKED_AT_START = ("flights", "waypoints", "alerts", "evidence", "reviews")
+
+
+class StoreError(EdgesegError):
+    """A store cannot be used."""
+
+
+class DiskError(StoreError):
+    """The disk, or the file on it, has failed."""
+
+    def __init__(self, message: str, state: DiskState = "failed") -> None:
+        super().__init__(message)
+        self.state = state
+
+
+@contextlib.contextmanager
+def disk_errors(directory: Path) -> Iterator[None]:
+    """Turn what SQLite and the system raise into a DiskError."""
+    try:
+        yield
+    except (FileExistsError, NotADirectoryError):
+        raise StoreError(f"{directory}: a store is a folder, and this is a file") from None
+    except (OSError, sqlite3.Error) as error:
+        cause = error.strerror if isinstance(error, OSError) else error
+        state = _state_after(error)
+        raise DiskError(f"{directory}: {'damaged store: ' * (state == 'damaged')}{cause}", state) from None
+
+
+def _state_after(error: Exception) -> DiskState:
+    # Python 3.10 does not give SQLite's error codes.
+    if type(error) is sqlite3.DatabaseError:
+        return "damaged"
+    code, text = getattr(error, "errno", None), str(error)
+    if code in (errno.ENOSPC, errno.EDQUOT) or "disk is full" in text:
+        return "full"
+    if code in (errno.EROFS, errno.EACCES, errno.EPERM) or "readonly" in text or "unable to open" in text:
+        return "read-only"
+    return "failed"
+
+
+def lock(directory: Path) -> sqlite3.Connection:
+    """Be the only writer until the connection closes, or the process dies."""
+    holder = sqlite3.connect(directory / "lock", timeout=0, isolation_level=None, check_same_thread=False)
+    try:
+        holder.executescript("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE")
+    except sqlite3.Error as error:
+        holder.close()
+        if "locked" in str(error):
+            raise StoreError(
+                f"{directory}: another edgeseg is writing to this store; stop it, or choose another --store"
+            ) from None
+        raise
+    return holder
+
+
+def open_to_read(directory: Path) -> sqlite3.Connection:
+    if not (directory / FILE_NAME).is_file():
+        raise StoreError(f"{directory}: not a store: it has no {FILE_NAME}")
+    with _closed_on_error(_connect(directory, "ro")) as database:
+        if not _is_empty(database, directory):
+            return database
+    # The first start was cut short before it had written anything.
+    database.close()
+    database = sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False)
+    database.executescript(SCHEMA + "PRAGMA query_only = ON")
+    return database
+
+
+def open_to_write(directory: Path) -> sqlite3.Connection:
+    with _closed_on_error(_connect(directory, "rwc")) as database:
+        empty = _is_empty(database, directory)
+        # By way of MEMORY, so that no crash leaves a rollback journal, which a reader could not play back.
+        if database.execute("PRAGMA journal_mode").fetchone()[0] != "wal":
+            database.execute("PRAGMA journal_mode = MEMORY")
+        if empty:
+            database.execute("PRAGMA auto_vacuum = INCREMENTAL")
+        database.executescript(
+            "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = OFF;"
+            "PRAGMA journal_size_limit = 8000000"
+        )
+        if empty:
+            database.executescript(SCHEMA)
+        return database
+
+
+def close_after_writing(database: sqlite3.Connection) -> None:
+    """Leave one plain file, which opens even from read-only media, unless someone is still reading it."""
+    with contextlib.suppress(sqlite3.Error):
+        database.executescript("PRAGMA busy_timeout = 0; PRAGMA journal_mode = MEMORY")
+    database.close()
+
+
+def set_aside_if_damaged(directory: Path) -> Path | None:
+    """The folder that a damaged store was moved to, untouched."""
+    damage = _damage(directory)
+    aside = None
+    if damage:
+        aside = next(path for n in itertools.count(1) if not (path := directory / f"damaged-{n}").exists())
+        aside.mkdir()
+        for path in sorted(directory.glob(f"{FILE_NAME}*"), reverse=True):
+            path.rename(aside / path.name)
+        log.warning("The store is damaged (%s). It is kept in %s, and a new one begins.", damage, aside)
+    (directory / SUSPECT).unlink(missing_ok=True)
+    return aside
+
+
+def _damage(directory: Path) -> str | None:
+    path, journal = directory / FILE_NAME, directory / f"{FILE_NAME}-wal"
+    if not path.exists() or not path.stat().st_size:
+        return "only its journal is left" if journal.exists() and journal.stat().st_size else None
+    checks = [f"PRAGMA quick_check({table})" for table in CHECKED_AT_START]
+    if (directory / SUSPECT).exists():
+        checks = ["PRAGMA integrity_check(1)"]
+    try:
+        # Read-only, because a writer folds the journal into the file as it closes.
+        with contextlib.closing(open_to_read(directory)) as database:
+            for check in checks:
+                if (verdict := database.execute(check).fetchone()[0]) != "ok":
+                    return str(verdict).splitlines()[-1]
+    except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
+        if isinstance(error, sqlite3.OperationalError) and not str(error).startswith(("no such", "unsupp")):
+            raise
+        return str(error)
+    return None
+
+
+def _connect(directory: Path, mode: str) -> sqlite3.Connection:
+    address = f"{(directory / FILE_NAME).resolve().as_uri()}?mode={mode}"
+    return sqlite3.connect(address, uri=True, isolation_level=None, check_same_thread=False)
+
+
+def _is_empty(database: sqlite3.Connection, directory: Path) -> bool:
+    """Also refuses what is not a store that this release knows."""
+    application, version, tables = database.execute(
+        "SELECT *, (SELECT count(*) FROM sqlite_master) FROM pragma_application_id, pragma_user_version"
+    ).fetchone()
+    if version > FORMAT_VERSION and application == APPLICATION_ID:
+        raise StoreError(
+            f"{directory}: the store has format {version}, newer than the format {FORMAT_VERSION} "
+            "that this edgeseg knows; upgrade edgeseg"
+        )
+    if tables and application != APPLICATION_ID:
+        raise sqlite3.DatabaseError("not a database of edgeseg")
+    return not tables
+
+
+@contextlib.contextmanager
+def _closed_on_error(database: sqlite3.Connection) -> Iterator[sqlite3.Connection]:
+    try:
+        yield database
+    except BaseException:
+        database.close()
+        raise
