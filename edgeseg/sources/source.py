@@ -1,10 +1,13 @@
 """What every source of frames looks like."""
 
+import logging
 from collections.abc import Generator, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from edgeseg.records.frame import Frame
+
+log = logging.getLogger(__name__)
 
 
 @dataclass
@@ -25,6 +28,16 @@ class Source:
     """The number of frames, if known: an estimate for progress bars."""
     notice: str = ""
     """Something doubtful about the frames, for `status`. A source may change it while it runs."""
+    skipped: list[str] = field(default_factory=list)
+    """One line for each file of a folder that could not be read, so far."""
+    _warned: set[str] = field(default_factory=set, repr=False)
+
+    def warn(self, text: str, origin: str = "") -> None:
+        """Set `notice`, and log it unless the same was said before, of this file or of another."""
+        self.notice = text
+        if text not in self._warned:
+            self._warned.add(text)
+            log.warning("%s: %s", origin or self.name, text)
 
     def __iter__(self) -> Iterator[Frame]:
         return self.frames

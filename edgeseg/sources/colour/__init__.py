@@ -1,0 +1,1 @@
+"""False-colour pictures, back in the order of heat."""

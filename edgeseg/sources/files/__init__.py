@@ -1,0 +1,145 @@
+"""Recorded files, and folders of them, as one source."""
+
+import contextlib
+import functools
+import os
+from collections.abc import Callable
+from importlib import import_module
+from pathlib import Path
+
+from edgeseg.errors import FrameError, SourceError
+from edgeseg.records.frame import Frame
+from edgeseg.settings.source import SourceSettings
+from edgeseg.sources.files.listing import HEAD_BYTES, Format, identify, list_files
+from edgeseg.sources.files.reading import Frames, Reading
+from edgeseg.sources.interpreter import Interpreter
+from edgeseg.sources.source import Source
+
+# Each module has a `read(reading) -> Frames`. FFmpeg knows more containers than `identify` does.
+READERS: dict[Format, str] = {
+    "flir": "flir",
+    "jpeg": "photo",
+    "picture": "photo",
+    "tiff": "tiff",
+    "npy": "npy",
+    "text": "grid",
+    "video": "video",
+    "unknown": "video",
+}
+STILL_INTERVAL_S = 1.0
+
+
+def open_path(address: str | Path, settings: SourceSettings) -> Source:
+    """The first frame is read at once, so that a source with nothing to give fails here."""
+    from edgeseg.sources.recording import is_recording, open_recording
+
+    if not str(address):
+        raise SourceError("the source's address is empty")
+    path = Path(os.path.expanduser(address))  # noqa: PTH111 - Path.expanduser raises on "~nobody".
+    try:
+        if is_recording(path):
+            return open_recording(path)
+        is_folder = path.is_dir()
+    except OSError as error:
+        raise SourceError(f"{path}: {error.strerror}") from None
+
+    def frames() -> Frames:
+        parts = _folder(path, settings, source) if is_folder else _file(path, settings, source, alone=True)
+        yield from _on_one_timeline(parts, settings.fps)
+
+    source = Source(_printable(path), "stills", frames(), settings.fps)
+    source.frames = _resumed(next(source.frames), source.frames)
+    return source
+
+
+def _resumed(first: Frame, rest: Frames) -> Frames:
+    with contextlib.closing(rest):
+        yield first
+        del first
+        yield from rest
+
+
+def _folder(folder: Path, settings: SourceSettings, source: Source) -> Frames:
+    paths = list_files(folder)
+    if not paths:
+        raise SourceError(
+            f"{source.name}: no pictures or videos in this folder (folders inside it are not read)"
+        )
+    source.count = len(paths)
+    reported, any_frame = 0, False
+
+    def report() -> None:
+        nonlocal reported
+        for problem in source.skipped[reported:]:
+            source.warn(f"skipped {problem}")
+        reported = len(source.skipped)
+
+    for path in paths:
+        try:
+            for frame in _file(path, settings, source, alone=False):
+                # Held back until now, so that a folder with no good file gives one line and not one a file.
+                report()
+                any_frame = True
+                yield frame
+        except SourceError as error:
+            source.skipped.append(str(error))
+    if not any_frame:
+        raise SourceError(f"{source.name}: none of its {len(paths)} files can be read; {source.skipped[0]}")
+    report()
+
+
+def _file(path: Path, settings: SourceSettings, source: Source, alone: bool) -> Frames:
+    origin = _printable(path)
+    warn: Callable[[str], None] = functools.partial(source.warn, origin=origin)
+    interpreter = Interpreter(settings, warn)
+    try:
+        if path.exists() and not path.is_file():
+            raise SourceError("not a file, a folder or a camera")
+        with path.open("rb") as file:
+            head = file.read(HEAD_BYTES)
+            if not head:
+                raise SourceError("the file is empty")
+            file.seek(0)
+            reading = Reading(file, os.fstat(file.fileno()).st_size, settings, interpreter, warn, origin)
+            frames: Frames = import_module(f"{__name__}.{READERS[identify(head)]}").read(reading)
+            with contextlib.closing(frames):
+                index = -1
+                for index, frame in enumerate(frames):
+                    frame.origin = origin
+                    frame.new_scene |= index == 0
+                    if alone and index == 0:
+                        source.kind = "stills" if frame.still else "video"
+                        source.fps, source.count = settings.fps or reading.fps, reading.count
+                    yield frame
+            if index < 0:
+                raise SourceError("it holds no whole frame")
+    except (SourceError, FrameError) as error:
+        raise SourceError(f"{origin}: {error}") from None
+    except OSError as error:
+        raise SourceError(f"{origin}: {error.strerror or error}") from None
+
+
+def _on_one_timeline(frames: Frames, fps: float | None) -> Frames:
+    """Give frames a `time_s` that runs on from file to file. With `fps`, stills become a sequence."""
+    last: Frame | None = None
+    last_was_still = False
+    start_s = 0.0
+    with contextlib.closing(frames):
+        for index, frame in enumerate(frames):
+            is_still = frame.still
+            if fps is None:
+                if last is not None and (is_still or frame.origin != last.origin):
+                    start_s = last.time_s + STILL_INTERVAL_S
+                frame.time_s += start_s
+                frame.new_scene |= is_still
+            else:
+                frame.time_s, frame.still = index / fps, False
+                if last is not None and is_still and last_was_still:
+                    frame.new_scene = frame.pixels.shape != last.pixels.shape
+            last, last_was_still = frame, is_still
+            yield frame
+
+
+def _printable(path: Path) -> str:
+    """A name in another encoding would otherwise fail in every message and report that carries it."""
+    return os.fsencode(path).decode(errors="replace")

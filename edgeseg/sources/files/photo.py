@@ -1,0 +1,109 @@
+"""JPEG, PNG and other single pictures. A radiometric JPEG gives its counts, never its preview."""
+
+import math
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+from PIL import ExifTags, Image
+
+from edgeseg.errors import SourceError
+from edgeseg.records.frame import Frame
+from edgeseg.records.pixels import Mask, Pixels, check_size
+from edgeseg.sources.files import flir, video
+from edgeseg.sources.files.damage import damage_reported
+from edgeseg.sources.files.geotags import add_geotags
+from edgeseg.sources.files.reading import Frames, Reading
+
+FORMATS = ("JPEG", "PNG", "BMP", "WEBP", "PPM")
+MAX_FILE_BYTES = 256 << 20
+# Makers' segments of this size or more can hold a thermal frame.
+MAKER_DATA_BYTES = 2 * 160 * 120
+DJI_ADVICE = (
+    "DJI R-JPEG: read as uncalibrated counts. For degrees, convert it to a float TIFF with DJI's Thermal SDK "
+    "or dji-thermal-cli, and open that"
+)
+
+
+def split_alpha(image: NDArray[Any]) -> tuple[NDArray[Any], Mask | None]:
+    """The picture, and its transparent pixels, which hold no data."""
+    if image.ndim == 2 or image.shape[2] not in (2, 4):
+        return image, None
+    return np.ascontiguousarray(image[..., :3] if image.shape[2] == 4 else image[..., 0]), image[..., -1] == 0
+
+
+def read(reading: Reading) -> Frames:
+    if _is_motion_jpeg(reading):
+        yield from video.read(reading)
+        return
+    if reading.size > MAX_FILE_BYTES:
+        raise SourceError(f"a picture file may have at most {MAX_FILE_BYTES >> 20} MB")
+    with damage_reported():
+        photo = Image.open(reading.file, formats=FORMATS)
+        frame, fov_deg = _frame(photo, reading)
+        add_geotags(frame, photo.getexif(), photo.info.get("xmp", b""), fov_deg)
+    frame.still = True
+    yield frame
+
+
+def _is_motion_jpeg(reading: Reading) -> bool:
+    """Plain JPEGs end to end. A photo may hold further pictures too, but has EXIF and fewer of them."""
+    head = reading.file.read(1 << 20)
+    reading.file.seek(0)
+    if not head.startswith(b"\xff\xd8") or b"Exif\0\0" in head[:256] or b"FLIR\0" in head[:256]:
+        return False
+    return b"\xff\xd9" + head[:6] in head
+
+
+def _frame(photo: Image.Image, reading: Reading) -> tuple[Frame, float | None]:
+    """With its field of view, where the thermal data states one."""
+    segments: list[tuple[str, bytes]] = getattr(photo, "applist", [])
+    if parts := [data for marker, data in segments if marker == "APP1" and data.startswith(b"FLIR\0")]:
+        return flir.read_embedded(parts, reading)
+    maker_data = b"".join(data for marker, data in segments if marker == "APP3")
+    maker = str(photo.getexif().get(ExifTags.Base.Make, "")).strip("\0 ") if segments else ""
+    if maker.upper() == "DJI" and len(maker_data) >= MAKER_DATA_BYTES:
+        counts = _dji_counts(maker_data, *photo.size)
+        reading.warn(DJI_ADVICE)
+        return reading.interpreter.counts(counts, None), None
+    return _displayed(photo, reading), None
+
+
+def _dji_counts(data: bytes, picture_width: int, picture_height: int) -> Pixels:
+    """The counts have the picture's shape, but the camera may have enlarged the picture."""
+    width = round(math.sqrt(len(data) / 2 * picture_width / picture_height))
+    height = round(width * picture_height / picture_width)
+    if 2 * width * height != len(data):
+        raise SourceError("a DJI photo whose thermal data is absent, damaged or of an unknown layout")
+    return np.frombuffer(data, "<u2").reshape(height, width).astype(np.uint16)
+
+
+def _displayed(photo: Image.Image, reading: Reading) -> Frame:
+    check_size(*photo.size)
+    image, missing = split_alpha(_decoded(photo, reading))
+    frame = reading.interpreter.frame(image, missing=missing)
+    hidden = sum(
+        len(data) for marker, data in getattr(photo, "applist", []) if marker not in ("APP1", "APP2")
+    )
+    if image.dtype == np.uint8 and (hidden >= MAKER_DATA_BYTES or ExifTags.Base.Make in photo.getexif()):
+        reading.warn("no radiometric data in a known format: only the picture is read, without temperatures")
+    return frame
+
+
+def _decoded(photo: Image.Image, reading: Reading) -> NDArray[Any]:
+    """Grey, or in OpenCV's order of colours."""
+    deep_colour_png = photo.format == "PNG" and photo.mode != "I;16" and ";16" in str(photo.tile[0][3])
+    if deep_colour_png or photo.format == "PPM":
+        # Pillow would cut the first to 8 bits, and stretch the second's counts to the full range.
+        photo.verify()
+        reading.file.seek(0)
+        image = cv2.imdecode(np.frombuffer(reading.file.read(), np.uint8), cv2.IMREAD_UNCHANGED)
+        if image is None:
+            raise SourceError("damaged or cut short")
+        return image
+    if photo.mode in ("L", "LA", "I;16"):
+        return np.array(photo)
+    if photo.has_transparency_data:
+        return cv2.cvtColor(np.asarray(photo.convert("RGBA")), cv2.COLOR_RGBA2BGRA)
+    return cv2.cvtColor(np.asarray(photo if photo.mode == "RGB" else photo.convert("RGB")), cv2.COLOR_RGB2BGR)
