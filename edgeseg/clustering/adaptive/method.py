@@ -14,6 +14,12 @@ from edgeseg.records.segmentation import Effort, Segmentation
 from edgeseg.settings.clustering import ClusteringSettings
 
 
+class Fit(NamedTuple):
+    model: surfaces.Model
+    iterations: int
+    moved: float
+
+
 class Allowance(NamedTuple):
     samples: int
     iterations: int
@@ -31,6 +37,10 @@ TERMS = {"curved": surfaces.QUADRATIC, "plane": surfaces.PLANE, "level": surface
 # Twice that of the histogram methods: the samples pin the centres down no better.
 DEFAULT_TOLERANCE = 0.004
 DEFAULT_ITERATIONS = 30
+# Classes that overlap this much have several optima. So that a flight is not stuck with a poor one, a cold
+# start competes with the warm one every few frames.
+DOUBTFUL = 0.45
+RECHECK_FRAMES = 4
 # Neighbours that can move a pixel by only this share of the contrast are not worth their time.
 NEGLIGIBLE_REACH = 0.05
 # These two are in deviations of the noise. The second keeps speckle out where the contrast fades.
@@ -50,14 +60,15 @@ class Adaptive:
         self._model = np.zeros((2, surfaces.QUADRATIC))
         self._shape: tuple[int, ...] | None = None
         self._evidence = 0.0
+        self._frames_since_cold = 0
 
     def segment(self, pixels: Pixels, effort: Effort = Effort.FULL) -> Segmentation:
         allowance = ALLOWANCES[effort]
         reach = REACH
         samples = take_samples(pixels, allowance.samples, self._sign, reach)
-        model, iterations, warm = self._fit(samples, pixels.shape, allowance.iterations)
+        fit, warm = self._fit(samples, pixels.shape, effort)
 
-        model, self._evidence = surfaces.lifted(samples, model, self._evidence if warm else None)
+        model, self._evidence = surfaces.lifted(samples, fit.model, self._evidence if warm else None)
         level, contrast = model[:, 0].tolist()
         reach *= samples.noise
         if not allowance.neighbours or reach < NEGLIGIBLE_REACH * contrast:
@@ -66,27 +77,37 @@ class Adaptive:
         rule = Rule(model, least, reach, self._sign)
 
         mask = rule.mask(pixels)
-        labels = mask if self._sign > 0 else ~(mask | np.isnan(pixels))
-        target_level = level + contrast if contrast > samples.resolution or mask.any() else level
-        centres = np.array(sorted((self._sign * level, self._sign * target_level)))
+        flat = contrast <= samples.resolution and not mask.any()
+        labels = mask if self._sign > 0 or flat else ~(mask | np.isnan(pixels))
+        centres = np.array(sorted(self._sign * (level + height) for height in (0, 0 if flat else contrast)))
         memberships = rule.memberships(pixels) if self._settings.memberships else None
-        return Segmentation(mask, labels.view(np.uint8), centres, iterations, warm, memberships)
+        return Segmentation(mask, labels.view(np.uint8), centres, fit.iterations, warm, memberships)
 
-    def _fit(self, samples: Samples, shape: tuple[int, ...], limit: int) -> tuple[surfaces.Model, int, bool]:
-        limit = min(limit, self._settings.max_iterations or DEFAULT_ITERATIONS)
-        model, iterations, moved = self._model.copy(), 0, math.inf
+    def _fit(self, samples: Samples, shape: tuple[int, ...], effort: Effort) -> tuple[Fit, bool]:
+        """The frame's fit, and whether the last frame's was a good enough start."""
+        limit = min(ALLOWANCES[effort].iterations, self._settings.max_iterations or DEFAULT_ITERATIONS)
+        fit = Fit(self._model, 0, math.inf)
         if shape == self._shape:
-            iterations, moved = surfaces.refine(samples, model, self._terms, self._tolerance, 1)
-        warm = moved < self._settings.scene_cut
-        if warm:
-            limit -= 1
-        else:
+            fit = self._refined(samples, fit, 1)
+        warm = fit.moved < self._settings.scene_cut
+        if warm and fit.moved > self._tolerance and limit > 1:
+            fit = self._refined(samples, fit, limit - 1)
+
+        self._frames_since_cold += 1
+        doubtful = self._evidence > DOUBTFUL and self._frames_since_cold >= RECHECK_FRAMES
+        if not warm or (doubtful and effort == Effort.FULL):
+            self._frames_since_cold = 0
             model, trials = surfaces.cold_start(samples.coarse(), self._terms)
-            iterations += trials
-        if limit and (moved > self._tolerance or not warm):
-            more, moved = surfaces.refine(samples, model, self._terms, self._tolerance, limit)
-            iterations += more
+            cold = self._refined(samples, Fit(model, fit.iterations + trials, math.inf), limit)
+            kept = warm and surfaces.misfit(samples, fit.model) <= surfaces.misfit(samples, cold.model)
+            fit = fit._replace(iterations=cold.iterations) if kept else cold
+
         # A frame with one class, such as a closed shutter, says nothing about the next.
-        if math.isfinite(moved):
-            self._model, self._shape = model, shape
-        return model, iterations, warm
+        if math.isfinite(fit.moved):
+            self._model, self._shape = fit.model, shape
+        return fit, warm
+
+    def _refined(self, samples: Samples, fit: Fit, limit: int) -> Fit:
+        model = fit.model.copy()
+        iterations, moved = surfaces.refine(samples, model, self._terms, self._tolerance, limit)
+        return Fit(model, fit.iterations + iterations, moved)

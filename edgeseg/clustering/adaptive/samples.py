@@ -42,8 +42,11 @@ def take_samples(pixels: Pixels, count: int, sign: int, reach: float) -> Samples
         present = ~np.isnan(measures[0])
         measures, terms = measures.compress(present, axis=1), terms.compress(present, axis=1)
     values, pulls, ripples = measures
-    ripples.partition(whole // 3)
-    noise = float(ripples[whole // 3]) / RIPPLE_TERCILE if whole else 0.0
+    noise = 0.0
+    # In a tiny or a two-level picture, every ripple is an edge.
+    if whole and pixels.size >= 100 and _has_three_levels(values):
+        ripples.partition(whole // 3)
+        noise = float(ripples[whole // 3]) / RIPPLE_TERCILE
     _denoise(values, pulls, reach * noise, sign)
     resolution = max(1e-6 * abs(float(values[0])), 1e-20) if pixels.dtype == np.float32 else 1.0
     return Samples(values, terms, noise, resolution)
@@ -99,6 +102,11 @@ def _gather(
         missing += np.isnan(value)
         whole += usable
     return missing, whole
+
+
+def _has_three_levels(values: Floats) -> bool:
+    others = values[values != values[0]]
+    return bool((others != others[:1]).any())
 
 
 @kernel

@@ -29,6 +29,8 @@ BACKGROUND_STIFFNESS = (0.0, 0.002, 0.002, 0.01, 0.01, 0.01)
 CONTRAST_STIFFNESS = (0.0, 0.02, 0.02, 0.0, 0.0, 0.0)
 
 TRIAL_ITERATIONS = 4
+# A plane that leans into large equipment can fit as well as the true background, so it must win clearly.
+PLANE_HANDICAP = 1.2
 # Above this z, a sample stands out from both classes.
 FAR = 2.5
 
@@ -50,7 +52,7 @@ def cold_start(samples: Samples, count: int) -> tuple[Model, int]:
         heights.partition(high)
         model[1, 0] = heights[high] if heights[high] >= samples.resolution else heights[high:].max()
         spent, _ = refine(samples, model, min(count, PLANE), 0.0, TRIAL_ITERATIONS)
-        trials.append((_survey(values, terms, model, least_contrast(samples, model))[0], spent, model))
+        trials.append((misfit(samples, model) * (PLANE_HANDICAP if start == PLANE else 1), spent, model))
     return min(trials, key=lambda trial: trial[0])[2], sum(trial[1] for trial in trials)
 
 
@@ -67,6 +69,10 @@ def least_contrast(samples: Samples, model: Model) -> float:
     return max(LEAST_CONTRAST * float(model[1, 0]), samples.resolution)
 
 
+def misfit(samples: Samples, model: Model) -> float:
+    return _survey(samples.values, samples.terms, model, least_contrast(samples, model))[0]
+
+
 def lifted(samples: Samples, model: Model, past_evidence: float | None) -> tuple[Model, float]:
     """The model to label with, and the evidence that its classes are just two halves of one texture.
 
@@ -77,9 +83,11 @@ def lifted(samples: Samples, model: Model, past_evidence: float | None) -> tuple
     _, overlap, far_count, far_total = _survey(samples.values, samples.terms, model, least)
     # Halves of a bell curve overlap by 1.25, and equipment against the sky by under 0.6.
     evidence = overlap + 0.4 * min(far_count / (0.01 * samples.values.size), 1) ** 0.5
+    if samples.noise and model[1, 0] <= samples.resolution:
+        evidence = 2.0  # Noise of under one count: the centres cannot come close enough to show the overlap.
     if past_evidence is not None:
         # So few samples stand out that their count alone would make the mask flicker.
-        evidence = past_evidence + 0.3 * (evidence - past_evidence)
+        evidence += min(max(0.7 * (past_evidence - evidence), -0.04), 0.04)
     if evidence <= 1:
         return model, evidence
     # Four imagined samples steady the mean when few stand out.
