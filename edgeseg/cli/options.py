@@ -13,6 +13,7 @@ from msgspec.inspect import BoolType, FloatType, IntType, LiteralType, StructTyp
 from edgeseg.errors import SettingsError
 from edgeseg.settings import Settings, load_settings
 from edgeseg.settings.section import bare, description, normal_key, type_info
+from edgeseg.settings.survey import SurveySettings
 
 Command = Callable[..., None]
 
@@ -23,6 +24,18 @@ ASSIGNMENTS = Annotated[
         "--set", metavar="KEY=VALUE", help="Any setting, such as clustering.m=2. See `edgeseg settings`."
     ),
 ]
+
+PIPELINE_FLAGS = {
+    "method": "clustering.method",
+    "target": "clustering.target",
+    "fps": "source.fps",
+    "scale": "source.scale",
+    "palette": "source.palette",
+    "profile": "findings.profile",
+    "sensitivity": "findings.sensitivity",
+    "mavlink": "telemetry.mavlink",
+}
+SURVEY_FLAGS = {name: f"survey.{name}" for name in SurveySettings.__struct_fields__}
 
 
 def with_settings(**flags: str) -> Callable[[Command], Command]:

@@ -8,23 +8,17 @@ from typing import Annotated
 
 import typer
 
-from edgeseg.cli.options import with_settings
+from edgeseg.cli.options import PIPELINE_FLAGS, with_settings
 from edgeseg.settings import Settings
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 
 @with_settings(
-    method="clustering.method",
-    target="clustering.target",
+    **PIPELINE_FLAGS,
     budget_ms="daemon.budget_ms",
-    fps="source.fps",
-    scale="source.scale",
     camera="camera.model",
     wait_for_camera="daemon.wait_for_camera",
-    profile="findings.profile",
-    sensitivity="findings.sensitivity",
-    mavlink="telemetry.mavlink",
     aircraft="aircraft",
     publish="link.publish",
     link="link.address",

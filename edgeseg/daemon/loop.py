@@ -110,6 +110,7 @@ class Daemon:
         rehearse(self._settings, PIXEL_TYPES if first is None else [first.pixels.dtype])
         # numba leaves a great many objects behind, and collecting them would pause a frame.
         gc.freeze()
+        self._outbox.wait_for_subscribers()
         self._ready_at_s = time.monotonic()
         notify("READY=1")
 

@@ -1,0 +1,49 @@
+"""edgeseg scan"""
+
+import signal
+import sys
+from contextlib import closing
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from edgeseg.cli.options import PIPELINE_FLAGS, SURVEY_FLAGS, with_settings
+from edgeseg.errors import EdgesegError
+from edgeseg.settings import Settings
+
+
+@with_settings(**PIPELINE_FLAGS, **SURVEY_FLAGS)
+def command(
+    settings: Settings,
+    paths: Annotated[list[Path], typer.Argument(help="Videos, photos, and folders of them.")],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="A new folder, or that of a scan to resume.")],
+    overlay: Annotated[
+        bool, typer.Option("--overlay", help="Also draw masks and hot spots on each input.")
+    ] = False,
+    jobs: Annotated[int, typer.Option(min=1, max=256, metavar="N", help="Scan this many files at once.")] = 1,
+    scheduler: Annotated[str | None, typer.Option(metavar="ADDR", help="Scan on this Dask cluster.")] = None,
+) -> None:
+    """Examine every frame of recorded files, and write masks and a report."""
+    from rich.console import Console
+    from rich.progress import Progress
+
+    from edgeseg.survey.scan import Scan, open_executor
+
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    console, failures, notices = Console(stderr=True), 0, set[str]()
+    try:
+        with Scan(paths, out, settings, overlay) as scan, open_executor(jobs, scheduler) as executor:
+            with Progress(console=console, disable=not console.is_terminal) as bar:
+                task = bar.add_task("Scanning", total=sum(job.size_bytes for job in scan.pending))
+                with closing(scan.run(executor, lambda done: bar.update(task, completed=done))) as results:
+                    for job, scanned in results:
+                        failures += bool(scanned.problems)
+                        for line in scanned.problems + list({scanned.notice} - notices - {""}):
+                            print(f"{job.name}: {line}", file=sys.stderr)
+                        notices.add(scanned.notice)
+            print(scan.write_report())
+    except KeyboardInterrupt:
+        raise EdgesegError("interrupted; the same command resumes the scan") from None
+    if failures:
+        raise EdgesegError(f"{failures} of {len(scan.jobs)} files could not be scanned in full")
