@@ -39,7 +39,7 @@ class Interpreter:
             None if settings.scale is None or self._uncalibrated else scales.parse_scale(settings.scale)
         )
         self._unit_settled = False
-        self._was_coloured = False
+        self._palette = ""
 
     def frame(self, image: NDArray[Any], stated: Linear | None = None, missing: Mask | None = None) -> Frame:
         """`image` is grey or blue-green-red. `stated` is the scale that its file gives, if any."""
@@ -101,18 +101,17 @@ class Interpreter:
         return Frame(pixels, calibration=calibration)
 
     def _display_frame(self, picture: NDArray[np.uint8], missing: Mask | None) -> Frame:
-        palette, switched = self._settings.palette, False
         grey = picture if picture.ndim == 2 else _as_grey(picture)
         if grey is None:
-            heat, switched = self._colours.read(picture)
-            self._was_coloured = self._colours.coloured
+            heat, palette = self._colours.read(picture, self._palette)
+        elif self._settings.palette == "black-hot":
+            heat, palette = 255 - grey, "black-hot"
         else:
-            # A frame of the hottest and coldest colours alone, or a blank one, is grey in many palettes.
-            heat = 255 - grey if palette == "black-hot" else grey
-            switched, self._was_coloured = self._was_coloured, False
+            heat, palette = grey, "white-hot"
+        switched, self._palette = self._palette not in ("", palette), palette
         pixels = self._without(heat, missing)
         # Only the user can know that a display's range was locked, and then gives its gain and offset.
-        locked = self._scale is not None and "," in (self._settings.scale or "") and not self._was_coloured
+        locked = self._scale is not None and "," in (self._settings.scale or "") and palette.endswith("-hot")
         if self._scale is not None and not locked:
             self._warn("an 8-bit picture holds no temperatures, so the scale is not used")
         frame = self._measured(
