@@ -1,0 +1,56 @@
+"""From a camera's picture to a frame: cropped, screened, and with the scale that is known to hold."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from edgeseg.records.frame import Frame
+from edgeseg.records.pixels import Pixels
+from edgeseg.settings import Settings
+from edgeseg.sources.interpreter import Interpreter
+from edgeseg.sources.live import lepton
+from edgeseg.sources.live.models import GENERIC, MODELS, Mode, Model, cropped
+from edgeseg.sources.live.screening import Screen, reject_grey_picture, reject_half_filled
+
+
+class Readout:
+    def __init__(self, model: Model, settings: Settings, warn: Callable[[str], None]) -> None:
+        self._model, self._settings, self._warn = model, settings, warn
+        self._interpreter = Interpreter(settings.source, warn)
+        self._screen = Screen(settings.camera.settle_s)
+
+    def frame(self, picture: Pixels, time_s: float) -> Frame:
+        """Raises UnusableError for a picture that must not be measured."""
+        mode = self._mode_of(picture)
+        crop = cropped(mode, self._settings.camera)
+        image = picture[crop.top : crop.height - crop.bottom]
+        if picture.dtype == np.uint16:
+            footer = picture[-mode.bottom :] if self._model.lepton_footer and mode.bottom else None
+            frame = self._measured(image, footer)
+            self._screen.check(image, frame.calibration, time_s)
+        else:
+            frame = self._interpreter.frame(image)
+        frame.time_s = time_s
+        return frame
+
+    def _mode_of(self, picture: Pixels) -> Mode:
+        size = Mode(picture.shape[1], picture.shape[0])
+        if self._model == GENERIC and self._settings.camera.model is None:
+            for model in MODELS:
+                if model.mode_for(size) != size:  # It has rows that are not the image.
+                    self._warn(
+                        f"{size} is the size of a {model.title}; if it is one, --camera {model.names[0]}"
+                    )
+        return self._model.mode_for(size)
+
+    def _measured(self, counts: Pixels, footer: Pixels | None) -> Frame:
+        reject_half_filled(counts)
+        if self._model.packed_counts:
+            reject_grey_picture(counts)
+        if footer is None:
+            declared = self._settings.source.scale is not None
+            return self._interpreter.frame(counts, None if declared else self._model.scale)
+        if scale := lepton.read_footer(footer):
+            return self._interpreter.frame(counts, scale)
+        self._warn("the Lepton sends no temperatures: it is not radiometric, or its AGC is on or TLinear off")
+        return self._interpreter.counts(counts, None)

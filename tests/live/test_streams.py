@@ -1,0 +1,106 @@
+"""OpenCV's real FFmpeg back end, on loopback servers."""
+
+import time
+
+import cv2
+import numpy as np
+import pytest
+
+import edgeseg
+from edgeseg.errors import SourceDownError, SourceError
+from tests.live.network_camera import HttpCamera, MjpegCamera, RtspCamera, ffv1_chunks
+from tests.live.scenes import assert_temperatures, celsius, counts, endless, playing, take
+from tests.support import free_port
+
+RAMP = np.add.outer(np.arange(96), np.arange(128)).astype(np.uint8)
+
+
+def numbered(index):
+    return np.full((96, 128, 3), 20 + 2 * index % 200, np.uint8)
+
+
+def number_of(frame):
+    return round((frame.pixels.mean() - 20) / 2)
+
+
+@pytest.mark.parametrize("kind", [RtspCamera, MjpegCamera])
+def test_false_colour_video_comes_in_heat_order(kind):
+    with kind(endless(lambda _: cv2.applyColorMap(RAMP, cv2.COLORMAP_JET)), login="pilot:p@ss/1") as camera:
+        seen = take(camera.url("pilot:p@ss%2F1@"), 3, camera={"timeout_s": 30})
+    assert seen.error is None
+    assert np.corrcoef(seen.frames[-1].pixels.ravel(), RAMP.ravel())[0, 1] > 0.99
+    assert seen.frames[-1].celsius is None
+    assert seen.frames[-1].origin == seen.name == camera.url("***@")
+
+
+def test_16_bit_ffv1_is_exact_and_has_a_scale_only_when_named(tmp_path):
+    sent = [counts(celsius(index), 1 / 64) for index in range(100)]
+    with HttpCamera(playing(*ffv1_chunks(sent, tmp_path / "thermal.mkv"))) as camera:
+        (named,) = take(camera.url(), 1, camera={"model": "ardupilot"}).frames
+        (unnamed,) = take(camera.url(), 1).frames
+    assert any(np.array_equal(named.pixels, image) for image in sent)
+    assert_temperatures(named)
+    assert unnamed.celsius is None
+
+
+def test_display_video_never_gets_the_named_models_scale():
+    with RtspCamera(endless(numbered)) as camera:
+        assert take(camera.url(), 1, camera={"model": "ardupilot"}).frames[0].celsius is None
+
+
+@pytest.mark.parametrize("kind", [RtspCamera, HttpCamera])
+def test_a_server_that_accepts_and_stays_silent_is_given_up_on(kind):
+    with kind(playing()) as camera:
+        camera.flowing.clear()
+        asked_s = time.monotonic()
+        assert isinstance(take(camera.url(), camera={"timeout_s": 1}).error, SourceDownError)
+    assert time.monotonic() - asked_s < 25  # OpenCV's own limit is 30 s.
+
+
+def test_frames_released_by_a_time_out_are_not_passed_off_as_fresh():
+    with (
+        RtspCamera(endless(numbered)) as camera,
+        edgeseg.open_source(camera.url(), edgeseg.Settings().updated(camera={"timeout_s": 2})) as source,
+    ):
+        frames = [next(source.frames)]
+        camera.flowing.clear()
+        stalled_s = time.monotonic()
+        with pytest.raises(SourceDownError, match="no frame for 2 s"):
+            frames += source
+    assert frames[-1].time_s < stalled_s + 1.9
+
+
+def test_a_reader_that_was_held_up_skips_to_the_present():
+    with RtspCamera(endless(numbered)) as camera, edgeseg.open_source(camera.url()) as source:
+        before = number_of(next(source.frames))
+        time.sleep(1.5)
+        assert number_of(next(source.frames)) - before >= 12
+
+
+def test_no_failure_shows_the_password(capfd, caplog):
+    with (
+        RtspCamera(playing(), login="pilot:other") as rtsp,
+        HttpCamera(playing(), login="pilot:other") as http,
+        HttpCamera(playing(b"<html>not video</html>")) as page,
+        HttpCamera(
+            playing(b"RIFF$\0\0\0WAVEfmt \x10\0\0\0\1\0\1\0@\x1f\0\0@\x1f\0\0\1\0\x08\0data\0\0\0\0")
+        ) as sound,
+    ):
+        urls = [camera.url("pilot:hunter2@") for camera in (rtsp, http, page, sound)]
+        urls += [f"http://127.0.0.1:{free_port()}/video?user=pilot&password=hunter2"]
+        errors = [take(url).error for url in urls]
+    assert all(isinstance(error, SourceDownError) for error in errors)
+    assert "hunter2" not in f"{errors}{capfd.readouterr()}{caplog.text}"
+
+
+@pytest.mark.parametrize("password", ["hun/ter", "hun#ter", "1?hunter", "hun[ter"])
+def test_a_password_that_would_be_taken_for_a_host_is_refused_unsent(password):
+    with RtspCamera(playing()) as camera:
+        error = take(camera.url(f"127.0.0.1:{password}@")).error
+    assert type(error) is SourceError
+    assert "%2F" in str(error)
+    assert "hun" not in str(error)
+
+
+def test_a_gstreamer_pipeline_is_refused_as_such():
+    assert "without GStreamer" in str(take("v4l2src device=/dev/video9 ! videoconvert ! appsink").error)
