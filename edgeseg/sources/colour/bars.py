@@ -34,7 +34,8 @@ def erase_bar(heat: Picture, bar: Bar) -> None:
     lines = heat.T if bar.upright else heat
     beside = bar.across.stop if bar.across.start < len(lines) // 2 else bar.across.start - 1
     line = np.array(lines[beside, bar.along], ndmin=2)
-    lines[bar.across, bar.along] = cv2.morphologyEx(line, cv2.MORPH_OPEN, np.ones((1, line.size // 4 | 1), np.uint8))
+    window = np.ones((1, line.size // 4 | 1), np.uint8)
+    lines[bar.across, bar.along] = cv2.morphologyEx(line, cv2.MORPH_OPEN, window)
 
 
 def _bars_in(lines: Picture, upright: bool) -> list[Bar]:
@@ -59,9 +60,16 @@ def _bars_in(lines: Picture, upright: bool) -> list[Bar]:
         # The sky and a slanting edge are ramps too, but they change little by little across their width.
         alike = (np.abs(middle - lines[places[group], start:stop]).mean(axis=1) <= MAX_UNEVENNESS).sum()
         sides = [lines[side, start:stop] for side in (first - 1, last + 1) if 0 <= side < count]
-        if alike >= max(3, len(group) / 2) and all(np.abs(middle - side).mean() > MAX_UNEVENNESS = 6
-MIN_SIDE_CONTRAST for side in sides):
-            bars.append(Bar(upright, slice(max(0, start - 2 * margin), stop + 2 * margin), slice(max(0, first), last + 1)))
+        if alike >= max(3, len(group) / 2) and all(
+            np.abs(middle - side).mean() > MIN_SIDE_CONTRAST for side in sides
+        ):
+            bars.append(
+                Bar(
+                    upright,
+                    slice(max(0, start - 2 * margin), stop + 2 * margin),
+                    slice(max(0, first), last + 1),
+                )
+            )
     return bars
 
 
@@ -85,7 +93,12 @@ def _find_ramps(lines: Picture, spans: NDArray[np.int64]) -> None:
                     stop = start + 1
                     while sign * int(line[stop - 1]) < peak:
                         stop += 1
-                    halfway = (sign * int(line[(start + stop) // 2]) - foot) / (peak - foot)
-                    if stop - start >= MIN_LENGTH_SHARE * length and 0.25 < halfway < 0.75:
+                    even = True
+                    for quarter in range(1, 4):
+                        risen = (sign * int(line[start + (stop - start) * quarter // 4]) - foot) / (
+                            peak - foot
+                        )
+                        even &= abs(risen - quarter / 4) < 0.15
+                    if even and stop - start >= MIN_LENGTH_SHARE * length:
                         spans[index, 0], spans[index, 1] = start, min(x, stop + (stop - start) // 8)
                 start, peak = x, value

@@ -29,7 +29,7 @@ def misfits(picture: Picture) -> dict[str, float]:
 
 
 def _flat_colours(picture: Picture) -> tuple[Picture, NDArray[np.float64]]:
-    """Distinct colours from away from edges, where codecs mix them, weighted so that the sky does not rule."""
+    """Distinct colours away from edges, where codecs mix them, weighted so that the sky does not rule."""
     pixels = picture.reshape(-1, 3)
     places = np.arange(0, len(pixels), len(pixels) // SAMPLES | 1)
     sample = pixels[places]
