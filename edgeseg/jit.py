@@ -1,14 +1,13 @@
 """The one way that edgeseg compiles a kernel."""
 
 import contextlib
-import logging
+import pickle
+import zlib
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core.caching import FunctionCache
-
-log = logging.getLogger(__name__)
+from numba.core.caching import FunctionCache, IndexDataCacheFile
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -29,19 +28,35 @@ def kernel(function: Function) -> Function:
 
 
 class _RepairingCache(FunctionCache):  # type: ignore[misc]
-    """numba does not sync its cache files, so a pulled battery can leave one that would crash every start."""
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        stamp = self._impl.locator.get_source_stamp()
+        self._cache_file = _CheckedFiles(self._cache_path, self._impl.filename_base, stamp)
 
-    def load_overload(self, signature: object, context: object) -> object:
+    def save_overload(self, signature: object, compiled: object) -> None:
+        # A full disk or an index beyond repair costs the next start some time, and must not stop this one.
+        with contextlib.suppress(Exception):
+            super().save_overload(signature, compiled)
+
+
+class _CheckedFiles(IndexDataCacheFile):  # type: ignore[misc]
+    """Cache files that are compiled afresh, never run, unless they are whole and the right ones.
+
+    numba neither syncs nor locks its files: a pulled battery can leave one torn, and two processes that
+    compile at once can give one name to different code.
+    """
+
+    def load(self, key: object) -> object:
         try:
-            return super().load_overload(signature, context)
-        except Exception as error:  # Unpickling damaged bytes can raise anything.
-            log.warning("Compiling %s again: its cache is damaged (%r)", self._py_func.__name__, error)
+            if (packed := super().load(key)) is None:
+                return None
+            stamp, saved_key, compiled = pickle.loads(zlib.decompress(packed))
+        except Exception:  # Unpickling damaged bytes can raise anything.
             with contextlib.suppress(OSError):
                 self.flush()
             return None
+        return compiled if (stamp, saved_key) == (self._source_stamp, key) else None
 
-    def save_overload(self, signature: object, compiled: object) -> None:
-        try:
-            super().save_overload(signature, compiled)
-        except Exception as error:  # A full disk costs the next start some time, and must not stop this one.
-            log.warning("Could not cache %s: %s", self._py_func.__name__, error)
+    def save(self, key: object, compiled: object) -> None:
+        # Level 0 adds only zlib's checksum.
+        super().save(key, zlib.compress(self._dump((self._source_stamp, key, compiled)), 0))

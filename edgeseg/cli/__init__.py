@@ -34,9 +34,7 @@ EXTRAS = {
 
 
 def build_app(names: tuple[str, ...] = COMMANDS) -> typer.Typer:
-    app = typer.Typer(
-        add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
-    )
+    app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 
     @app.callback()
     def edgeseg() -> None:
@@ -54,7 +52,11 @@ def main() -> None:
     logging.getLogger("edgeseg").setLevel(logging.INFO)
     asked_for = tuple(name for name in COMMANDS if sys.argv[1:2] == [name])
     try:
-        build_app(asked_for or COMMANDS)(prog_name="edgeseg")
+        app = build_app(asked_for or COMMANDS)
+        sys.exit(app(sys.argv[1:] or ["--help"], prog_name="edgeseg", standalone_mode=False))
+    except typer.TyperException as error:
+        print(f"edgeseg: {error.format_message()}", file=sys.stderr)
+        sys.exit(2)
     except (EdgesegError, OSError) as error:
         sys.exit(f"edgeseg: {error}")
     except ModuleNotFoundError as error:

@@ -12,7 +12,7 @@ from msgspec.inspect import BoolType, FloatType, IntType, LiteralType, StructTyp
 
 from edgeseg.errors import SettingsError
 from edgeseg.settings import Settings, load_settings
-from edgeseg.settings.section import bare, description, normal_key, type_info
+from edgeseg.settings.section import bare, description, merged, normal_key, type_info
 from edgeseg.settings.survey import SurveySettings
 
 Command = Callable[..., None]
@@ -53,10 +53,9 @@ def with_settings(**flags: str) -> Callable[[Command], Command]:
             ]
             tables: dict[str, Any] = {}
             for key, value in changes:
-                *sections, leaf = map(normal_key, key.split("."))
-                functools.reduce(lambda table, name: table.setdefault(name, {}), sections, tables)[leaf] = (
-                    value
-                )
+                for name in reversed(key.split(".")):
+                    value = {name: value}
+                tables = merged(tables, value)
             command(settings=load_settings(config).updated(**tables), **arguments)
 
         own = [p for p in inspect.signature(command).parameters.values() if p.name != "settings"]

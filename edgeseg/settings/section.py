@@ -22,7 +22,7 @@ class Section(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=T
 
     def updated(self: S, **changes: Any) -> S:
         """A checked copy. A change to a nested section is a dict of that section's own changes."""
-        return parse(type(self), _merged(_plain(self), _plain(changes)))
+        return parse(type(self), merged(_plain(self), _plain(changes)))
 
 
 def read_toml(kind: type[S], path: Path) -> S:
@@ -124,11 +124,11 @@ def _plain(value: Any) -> Any:
     return msgspec.to_builtins(value, enc_hook=from_path_or_numpy)
 
 
-def _merged(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
-    merged = dict(base)
+def merged(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    result = dict(base)
     for typed, value in changes.items():
         # A trailing underscore lets Python callers name a setting that is a keyword, such as lambda.
         key = normal_key(typed).rstrip("_")
-        nested = isinstance(value, dict) and isinstance(base.get(key), dict)
-        merged[key] = _merged(base[key], value) if nested else value
-    return merged
+        nested = isinstance(value, dict) and isinstance(base.get(key, {}), dict)
+        result[key] = merged(base.get(key, {}), value) if nested else value
+    return result

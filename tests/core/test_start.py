@@ -1,0 +1,75 @@
+"""It starts whatever happened to the kernel cache, and loads only what it needs."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+
+pytestmark = pytest.mark.slow
+
+PROGRAM = """
+from edgeseg.jit import kernel
+
+@kernel
+def double(x):
+    return {factor} * x
+
+print(double(21), len(double.stats.cache_hits))
+"""
+
+
+def python(*arguments, **environment):
+    command = [sys.executable, *map(str, arguments)]
+    return subprocess.run(
+        command, env=os.environ | environment, capture_output=True, text=True, check=True
+    ).stdout.split()
+
+
+@pytest.fixture
+def program(tmp_path):
+    (tmp_path / "program.py").write_text(PROGRAM.format(factor=2))
+    return tmp_path / "program.py"
+
+
+@pytest.mark.parametrize("pattern", ["*.nbi", "*.nbc"])
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda data: data[: len(data) // 2],
+        lambda data: data[:1000] + bytes(max(len(data) - 2000, 0)) + data[-1000:],
+    ],
+    ids=["truncated", "hole"],
+)
+def test_a_damaged_cache_repairs_itself(program, tmp_path, pattern, damage):
+    cache = {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+    python(program, **cache)
+    (file,) = tmp_path.rglob(pattern)
+    file.write_bytes(damage(file.read_bytes()))
+    assert python(program, **cache)[0] == "42"
+    assert python(program, **cache) == ["42", "1"]
+
+
+def test_a_stale_cache_is_not_used(program):
+    python(program)
+    program.write_text(PROGRAM.format(factor=10))
+    assert python(program) == ["210", "0"]
+
+
+def test_it_runs_with_nowhere_to_cache(program, tmp_path):
+    # A file in a folder's place stops root too, which permissions would not.
+    blocked = tmp_path / "__pycache__"
+    blocked.touch()
+    assert python(program, HOME=str(blocked), XDG_CACHE_HOME=str(blocked), NUMBA_CACHE_DIR="") == ["42", "0"]
+
+
+@pytest.mark.parametrize(
+    ("statement", "heavy"),
+    [
+        ("import edgeseg.cli; edgeseg.cli.build_app()", {"numpy", "numba", "cv2", "zmq"}),
+        ("import edgeseg; edgeseg.Client", {"numba", "cv2"}),
+    ],
+)
+def test_heavy_libraries_load_only_when_needed(statement, heavy):
+    loaded = set(python("-c", f"{statement}; import sys; print(*sys.modules)"))
+    assert "edgeseg" in loaded and not heavy & loaded

@@ -1,0 +1,139 @@
+import csv
+import os
+import signal
+
+import cv2
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from edgeseg import EdgesegError, load_settings
+from edgeseg.survey.scan import Scan, open_executor
+from edgeseg.survey.scan.jobs import list_jobs
+from tests.scenes import hot_joint, write_video
+from tests.support import assert_refused, edgeseg, running, wait_until
+
+SETTINGS = load_settings(source={"scale": "centikelvin"})
+
+
+@pytest.fixture
+def inputs(tmp_path):
+    (tmp_path / "in/day 2").mkdir(parents=True)
+    for name in ("a.png", "a.tif", "day 2/b.png"):
+        cv2.imwrite(str(tmp_path / "in" / name), hot_joint())
+    write_video(tmp_path / "in/clip.mkv", map(hot_joint, range(30)))
+    return tmp_path / "in"
+
+
+def scan(paths, out, settings=SETTINGS, overlay=False, **executor):
+    with Scan(paths, out, settings, overlay) as work, open_executor(**executor) as workers:
+        done = {job.name: scanned for job, scanned in work.run(workers, lambda _: None)}
+        work.write_report()
+    return done
+
+
+def outputs(out):
+    files = (path for path in out.rglob("*") if path.is_file() and "store" not in path.parts)
+    return {str(path.relative_to(out)): path.read_bytes() for path in files}
+
+
+def findings(out):
+    return list(csv.DictReader((out / "findings.csv").read_text("utf-8-sig").splitlines()))
+
+
+def test_every_frame_gets_a_mask_and_every_fault_one_finding(inputs, tmp_path):
+    scan([inputs], out := tmp_path / "out", overlay=True)
+    masks = {name.removeprefix("masks/") for name in outputs(out) if name.startswith("masks/")}
+    assert masks == {
+        "a.png.png",
+        "a.tif.png",
+        "day 2/b.png",
+        *(f"clip/{index:06}.png" for index in range(30)),
+    }
+    mask = cv2.imread(str(out / "masks/day 2/b.png"), cv2.IMREAD_UNCHANGED)
+    assert (mask[10, 80], mask[10, 10]) == (255, 0)
+    assert sorted(row["source"] for row in findings(out)) == ["a.png", "a.tif", "clip.mkv", "day 2/b.png"]
+    assert all(float(row["peak_c"]) == pytest.approx(65, abs=0.3) for row in findings(out))
+    assert (out / "report.html").read_text("utf-8").count("<img") == 4
+    assert cv2.VideoCapture(str(out / "overlays/clip.mp4")).get(cv2.CAP_PROP_FRAME_COUNT) == 30
+    assert cv2.imread(str(out / "overlays/day 2/b.jpg")).shape == (120, 160, 3)
+
+
+def test_fps_makes_a_folder_one_sequence(tmp_path):
+    (tmp_path / "in").mkdir()
+    for index in range(12):
+        cv2.imwrite(str(tmp_path / f"in/{index}.png"), hot_joint(index))
+    done = scan([tmp_path / "in"], tmp_path / "out", SETTINGS.updated(source={"fps": 10}))
+    assert done["in"].frames == 12 and len(findings(tmp_path / "out")) == 1
+
+
+def test_nothing_else_is_overwritten(inputs, tmp_path):
+    scan([inputs], out := inputs / "results")
+    before = outputs(inputs)
+    assert scan([inputs], out) == {}
+    for paths, folder, settings, cause in [
+        ([inputs], inputs, SETTINGS, "is an input"),
+        ([inputs / "a.png"], inputs / "day 2", SETTINGS, "not empty"),
+        ([inputs / "a.png"], out, SETTINGS, "other files or settings"),
+        ([inputs], out, load_settings(), "other files or settings"),
+    ]:
+        with pytest.raises(EdgesegError, match=cause):
+            scan(paths, folder, settings)
+    os.utime(inputs / "a.png", (0, 0))
+    with pytest.raises(EdgesegError, match="has changed"):
+        scan([inputs], out)
+    assert outputs(inputs) == before
+
+
+@given(
+    st.sets(
+        st.sampled_from(["a.png", "A.jpg", "a.png.png", "a/a.png", "a/b.png", "a.mkv", "b.png"]), min_size=1
+    )
+)
+def test_no_two_inputs_share_an_output(tmp_path_factory, names):
+    folder = tmp_path_factory.mktemp("in")
+    for name in names:
+        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).touch()
+    assert len({job.stem.casefold() for job in list_jobs([folder], False)}) == len(names)
+
+
+@pytest.mark.slow
+def test_an_unreadable_file_is_named_and_the_rest_go_on(inputs, tmp_path):
+    (inputs / "torn.png").write_bytes(b"\x89PNG\r\n")
+    done = edgeseg("scan", inputs, inputs / "absent.mp4", "--out", out := tmp_path / "out")
+    assert done.returncode == 1 and "torn.png: " in done.stderr and "absent.mp4: " in done.stderr
+    assert "2 of 6 files" in done.stderr and len(findings(out)) == 4
+    assert (out / "report.html").read_text("utf-8").count("<b>Not seen</b>") == 2
+    assert_refused(edgeseg("scan", inputs, "--out", tmp_path / "new", "--method", "kmeans"), "kmeans")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
+def test_an_interrupted_scan_resumes(inputs, tmp_path, stop):
+    write_video(inputs / "long.mkv", [hot_joint()] * 900)
+    with running("scan", inputs, "--out", out := tmp_path / "out", "--scale", "centikelvin") as process:
+        wait_until((out / "masks/long/000005.png").exists, timeout=200)
+        process.send_signal(stop)
+        assert process.wait() != 0 and "Traceback" not in process.stderr.read()
+    assert "long.mkv" in scan([inputs], out)
+    scan([inputs], tmp_path / "whole")
+    assert outputs(out) == outputs(tmp_path / "whole")
+
+
+@pytest.mark.slow
+def test_cores_and_a_cluster_give_the_same_results(inputs, tmp_path):
+    from distributed import LocalCluster
+
+    scan([inputs], tmp_path / "one")
+    scan([inputs], tmp_path / "cores", jobs=2)
+    options = {
+        "n_workers": 2,
+        "threads_per_worker": 1,
+        "host": "127.0.0.1",
+        "dashboard_address": "127.0.0.1:0",
+    }
+    with LocalCluster(**options) as cluster:
+        scan([inputs], tmp_path / "cluster", scheduler=cluster.scheduler_address)
+    assert outputs(tmp_path / "one") == outputs(tmp_path / "cores") == outputs(tmp_path / "cluster")
+    assert len(findings(tmp_path / "cluster")) == 4
