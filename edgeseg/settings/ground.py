@@ -14,5 +14,7 @@ class GroundSettings(Section, frozen=True, kw_only=True):
     port: Annotated[int, Meta(ge=0, le=65535, description="The page's port. 0 takes any free one.")] = 8765
     store: Annotated[
         str | None,
-        Meta(description="Where the station keeps its own copy. By default, in the state folder of the user."),
+        Meta(
+            description="Where the station keeps its own copy. By default, in the state folder of the user."
+        ),
     ] = None
