@@ -24,8 +24,22 @@ def camera_axes(yaw_deg: float, pitch_deg: float, roll_deg: float) -> Vector:
     )
 
 
+def camera_angles(axes: Vector) -> tuple[float, float, float]:
+    """Yaw, pitch and roll in degrees. Straight down, any yaw will do, and the roll makes up for it."""
+    east, north, up = axes[2].tolist()
+    yaw_deg = math.degrees(math.atan2(east, north)) % 360
+    pitch_deg = math.degrees(math.atan2(up, math.hypot(east, north)))
+    right, down, _ = (camera_axes(yaw_deg, pitch_deg, 0) @ axes[0]).tolist()
+    return yaw_deg, pitch_deg, math.degrees(math.atan2(down, right))
+
+
 def focal_px(fov_deg: float, width: int) -> float:
     return width / 2 / math.tan(math.radians(fov_deg) / 2)
+
+
+def is_place(latitude: float, longitude: float) -> bool:
+    """A receiver with no fix reports 0, 0."""
+    return abs(latitude) < 90 and abs(longitude) <= 180 and abs(latitude) + abs(longitude) > 0.01
 
 
 def moved(latitude: float, longitude: float, east_m: float, north_m: float) -> tuple[float, float]:

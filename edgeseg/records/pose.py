@@ -19,6 +19,10 @@ class Pose(Struct, frozen=True, kw_only=True):
     """Across the frame's width."""
     range_m: float | None = None
     """Along the optical axis, from a rangefinder."""
+    above_ground_m: float | None = None
+    place_error_m: float = 0.0
+    angle_error_deg: float = 0.0
+    """Errors known of this very pose: a weak fix, or sparse samples in a turn."""
 
 
 class Position(Struct, frozen=True, kw_only=True):
@@ -28,4 +32,5 @@ class Position(Struct, frozen=True, kw_only=True):
     longitude: float
     height_m: float | None = None
     radius_m: float | None = None
+    """On the map, the fault is within this distance 95 times in 100."""
     method: Literal["triangulated", "rangefinder", "ground", "aircraft"]

@@ -1,6 +1,26 @@
 """Where the camera was, and where its findings are."""
 
-from edgeseg.telemetry.locator import Locator
-from edgeseg.telemetry.telemetry import Telemetry, open_telemetry
+from pathlib import Path
 
-__all__ = ["Locator", "Telemetry", "open_telemetry"]
+from edgeseg.errors import SettingsError
+from edgeseg.settings.telemetry import TelemetrySettings
+from edgeseg.telemetry.locator import Locator
+from edgeseg.telemetry.srt import open_subtitles
+from edgeseg.telemetry.telemetry import Telemetry, TelemetryError
+
+__all__ = ["Locator", "Telemetry", "TelemetryError", "open_telemetry"]
+
+
+def open_telemetry(settings: TelemetrySettings, source_address: str) -> Telemetry | None:
+    """The autopilot or log in the settings, or else the DJI subtitles beside a video."""
+    address = (settings.mavlink or "").strip()
+    if not address:
+        return open_subtitles(source_address, settings)
+    try:
+        from edgeseg.telemetry.autopilot import Autopilot
+        from edgeseg.telemetry.tlog import open_tlog
+    except ModuleNotFoundError as error:
+        raise SettingsError(f"MAVLink needs {error.name}: pip install 'edgeseg[mavlink]'") from None
+    if address.lower().endswith(".tlog"):
+        return open_tlog(Path(address).expanduser(), settings)
+    return Autopilot(address, settings)

@@ -68,7 +68,8 @@ class Landscape:
             size = (TEXTURE_COLUMNS + 2 * margin, TEXTURE_ROWS)
             smooth = cv2.resize(np.pad(cells, ((0, 0), (2, 2)), "wrap"), size, interpolation=cv2.INTER_CUBIC)
             total += smooth[:, margin:-margin] * 0.62**octave
-        return total / total.std()
+        total /= total.std()
+        return total
 
     def _trees(self, fill: float, crown: float) -> tuple[Canvas, Canvas]:
         up = np.linspace(0, 1, TEXTURE_ROWS, dtype=np.float32)[:, None]

@@ -72,9 +72,8 @@ class FlightPath:
         yaw_deg = math.degrees(math.atan2(aim_x - x, STANDOFF_M))
         steady = np.array([x, -ARM_M - STANDOFF_M, HEIGHT_M, yaw_deg, PITCH_DEG, 0.0])
         gust = 0.15 + max(0.0, math.sin(time_s * 0.7 + 4)) ** 4
-        return steady + self._settings.gusts * (
-            SWAY * self._sway.at(time_s) + gust * SHAKE * self._shake.at(time_s)
-        )
+        wind = SWAY * self._sway.at(time_s) + gust * SHAKE * self._shake.at(time_s)
+        return np.asarray(steady + self._settings.gusts * wind)
 
     def _pose(self, state: Vector) -> Pose:
         x, y, z, yaw_deg, pitch_deg, roll_deg = state.tolist()

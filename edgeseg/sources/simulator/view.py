@@ -22,7 +22,7 @@ class View(NamedTuple):
             [0, self.focal_px, (self.height - 1) / 2],
             [0, 0, 1],
         ]
-        return np.array(lens) @ self.axes
+        return np.asarray(np.array(lens) @ self.axes)
 
     @property
     def rays(self) -> Vector:

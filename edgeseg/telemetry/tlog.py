@@ -1,0 +1,73 @@
+"""A ground station's log: each MAVLink packet after the time of its arrival, in microseconds of UTC."""
+
+import functools
+import logging
+import math
+import re
+from collections.abc import Container, Iterator
+from pathlib import Path
+
+from pymavlink.dialects.v20 import ardupilotmega as mavlink
+
+from edgeseg.records.frame import Frame
+from edgeseg.settings.telemetry import TelemetrySettings
+from edgeseg.telemetry.navigation import Navigation
+from edgeseg.telemetry.replay import Replay
+from edgeseg.telemetry.telemetry import TelemetryError, read_log
+from edgeseg.telemetry.vehicle import Message, Vehicle
+
+log = logging.getLogger(__name__)
+
+# The stamp, then a header of MAVLink 1 (length, id) or of MAVLink 2 (length, flags, id).
+RECORD = re.compile(rb"(\x00[\x00-\x0f].{6})(?:\xfe(.)...(.)|\xfd(.)([\x00\x01])....(...))", re.DOTALL)
+CHECKSUM_BYTES = 2
+LONGEST_GAP_S = 86400
+
+
+def open_tlog(path: Path, settings: TelemetrySettings) -> Replay:
+    navigation = Navigation(settings)
+    vehicle = Vehicle(navigation, settings, latest_s=math.inf)
+    length_s, last_utc_s = 0.0, math.nan
+    for utc_s, message in _records(read_log(path), vehicle.wanted):
+        # Any other step is the recorder's clock being set.
+        if 0 < utc_s - last_utc_s < LONGEST_GAP_S:
+            length_s += utc_s - last_utc_s
+        last_utc_s = utc_s
+        vehicle.hear(message, length_s)
+    if not navigation.places:
+        sender = f" from system {settings.system_id}" if settings.system_id else ""
+        raise TelemetryError(f"{path}: no MAVLink positions (GLOBAL_POSITION_INT){sender} in it")
+
+    @functools.cache
+    def warn_once(problem: str) -> None:
+        log.warning("%s: %s", path, problem)
+
+    def log_time_s(frame: Frame) -> float:
+        by_utc_s = length_s + frame.time_ns / 1e9 - last_utc_s
+        if frame.time_ns and 0 <= by_utc_s <= length_s and (frame.still or settings.log_start_s is None):
+            return by_utc_s
+        if frame.still:
+            warn_once("pictures that were not taken during this log get no position from it")
+            return -math.inf
+        if settings.log_start_s is None:
+            warn_once("taking the log and the video to start together; if not, set telemetry.log_start_s")
+        return frame.time_s + (settings.log_start_s or 0.0)
+
+    return Replay(lambda frame: (navigation, log_time_s(frame)))
+
+
+def _records(data: bytes, wanted: Container[int]) -> Iterator[tuple[float, Message]]:
+    """Decodes only the wanted messages, which are few, and finds its place again after damage."""
+    decoder, start = mavlink.MAVLink(None), 0
+    while record := RECORD.search(data, start):
+        stamp, length_v1, kind_v1, length_v2, signed, kind_v2 = record.groups(b"")
+        signature_bytes = mavlink.MAVLINK_SIGNATURE_BLOCK_LEN if signed == b"\x01" else 0
+        start = record.end() + (length_v1 or length_v2)[0] + CHECKSUM_BYTES + signature_bytes
+        if int.from_bytes(kind_v1 or kind_v2, "little") in wanted:
+            try:
+                yield (
+                    int.from_bytes(stamp, "big") / 1e6,
+                    decoder.decode(bytearray(data[record.end(1) : start])),
+                )
+            except mavlink.MAVError:
+                start = record.end(1)
