@@ -1,34 +1,54 @@
 """Runs any published method from frame to frame: effort, warm starts, and the way back to sensor units."""
 
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import cv2
 import numpy as np
+from msgspec.structs import astuple, replace
 
+from edgeseg.clustering.denoise import denoised
 from edgeseg.clustering.fcm import Fcm
-from edgeseg.clustering.grey import Grey
+from edgeseg.clustering.grey import Grey, Plane
 from edgeseg.clustering.model import Model, shift
 from edgeseg.clustering.threads import default_threads
+from edgeseg.errors import SettingsError
 from edgeseg.records.pixels import Pixels
-from edgeseg.records.segmentation import Effort, Segmentation
+from edgeseg.records.segmentation import Effort, Neutrosophic, Segmentation
 from edgeseg.settings.clustering import ClusteringSettings
 
 DEFAULT_CLASSES = 3
+LEAST_SIDE_TO_HALVE_PX = 32
 
 
 class Allowance(NamedTuple):
     warm_iterations: int | None
     cold_iterations: int | None
     row_step: int
-    """The histogram counts one row in so many."""
 
 
 ALLOWANCES = {
     Effort.FULL: Allowance(None, None, 1),
-    Effort.FEWER_ITERATIONS: Allowance(1, 4, 2),
-    Effort.COARSE: Allowance(1, 3, 6),
-    Effort.HISTOGRAM: Allowance(1, 2, 24),
+    Effort.FEWER_ITERATIONS: Allowance(1, 2, 2),
+    Effort.COARSE: Allowance(1, 2, 5),
+    Effort.HISTOGRAM: Allowance(1, 1, 24),
 }
+
+
+def settings_at(effort: Effort, settings: ClusteringSettings) -> ClusteringSettings:
+    """The first things to go are the second filters, which cost the most and change the least."""
+    return (
+        settings if effort == Effort.FULL else replace(settings, wavelet_levels=0, filter_memberships=False)
+    )
+
+
+def class_count(settings: ClusteringSettings, fixed: int | None) -> int:
+    if fixed and settings.clusters not in (None, fixed):
+        raise SettingsError(
+            f"clusters: {settings.method} always has {fixed} classes; for {settings.clusters}, "
+            "choose another method, such as fcm"
+        )
+    return fixed or settings.clusters or DEFAULT_CLASSES
 
 
 class Memory(NamedTuple):
@@ -42,7 +62,8 @@ class Memory(NamedTuple):
 class Driver:
     def __init__(self, kind: type[Model], settings: ClusteringSettings) -> None:
         self._kind, self._settings = kind, settings
-        self._classes = settings.clusters or DEFAULT_CLASSES
+        self._classes = class_count(settings, kind.fixed_classes)
+        self._denoises = kind.denoises if settings.denoise is None else settings.denoise
         self._threads = settings.threads or default_threads()
         self._memory: Memory | None = None
 
@@ -50,32 +71,84 @@ class Driver:
         self._memory = None
 
     def segment(self, pixels: Pixels, effort: Effort) -> Segmentation:
-        grey = Grey.of(pixels, self._threads)
-        if not grey.top:
-            return self._flat(grey)
-        allowance = ALLOWANCES[effort]
-        grey.count(allowance.row_step)
-        model = (Fcm if effort == Effort.HISTOGRAM else self._kind)(grey, self._settings, self._classes)
-        low, span = grey.low, grey.span
+        frame = Grey.of(pixels, self._threads, ALLOWANCES[effort].row_step)
+        if not frame.top:
+            return self._flat(frame)
+        model = self._model(frame, effort)
+        memory, iterations, warm = self._fit(model, frame, ALLOWANCES[effort])
+        self._memory = memory
+        return self._result(model, frame, memory.centres, iterations, warm)
 
+    def _model(self, grey: Grey, effort: Effort) -> Model:
+        settings = settings_at(effort, self._settings)
+        if effort == Effort.HISTOGRAM:
+            return Fcm(grey, settings, self._classes)
+        per_pixel = self._kind.spatial or self._denoises
+        if effort == Effort.COARSE and per_pixel and min(grey.pixels.shape) >= LEAST_SIDE_TO_HALVE_PX:
+            grey = grey.halved()
+        return self._kind(denoised(grey, settings) if self._denoises else grey, settings, self._classes)
+
+    def _fit(self, model: Model, frame: Grey, allowance: Allowance) -> tuple[Memory, int, bool]:
+        """Warm if the scene is still the same, else cold.
+
+        A cut, a jump of the camera's gain, and another optimum overtaking ours all make the guess jump.
+        """
+        shape, low, span, last = frame.pixels.shape, frame.low, frame.span, self._memory
         guess = model.guess()
-        sensor_guess = [low + span * centre for centre in guess.tolist()]
-        memory, iterations, warm = self._memory, 0, False
-        if memory and memory.shape == pixels.shape and shift(memory.guess, sensor_guess) <= self._settings.scene_cut:
-            model.start(np.array([min(max((centre - low) / span, 0.0), 1.0) for centre in memory.centres]))
+        landmarks = [low + span * centre for centre in guess.tolist()]
+        iterations, warm = 0, False
+        if last and last.shape == shape and shift(last.guess, landmarks) <= self._settings.scene_cut:
+            model.start_warm(np.array([min(max((centre - low) / span, 0.0), 1.0) for centre in last.centres]))
             iterations = model.converge(allowance.warm_iterations)
             warm = not model.collapsed()
         if not warm:
             model.start_cold(guess)
             iterations += model.converge(allowance.cold_iterations)
-        centres = [low + span * centre for centre in model.centres()]
-        self._memory = Memory(pixels.shape, sensor_guess, centres)
-        labels = model.labels()
-        mask = labels == model.target()
-        if grey.missing is not None:
-            mask[grey.missing] = labels[grey.missing] = 0
-        return Segmentation(mask, labels, np.array(centres), iterations, warm)
+        return Memory(shape, landmarks, [low + span * centre for centre in model.centres()]), iterations, warm
 
-    def _flat(self, grey: Grey) -> Segmentation:
-        shape = grey.pixels.shape
-        return Segmentation(np.zeros(shape, bool), np.zeros(shape, np.uint8), np.full(self._classes, grey.low), 0, False)
+    def _result(
+        self, model: Model, frame: Grey, centres: list[float], iterations: int, warm: bool
+    ) -> Segmentation:
+        order = sorted(range(self._classes), key=centres.__getitem__)
+        labels = _at_full_size(model.labels(), frame)
+        if order != sorted(order):
+            labels = np.argsort(order).astype(np.uint8)[labels]
+        mask = labels == order.index(model.target())
+        if frame.missing is not None:
+            mask &= ~frame.missing
+            labels *= ~frame.missing
+        result = Segmentation(mask, labels, np.array(sorted(centres)), iterations, warm)
+        if self._settings.memberships:
+            result.memberships = _maps(model.membership_maps(), order, frame)
+            if maps := model.neutrosophic_maps():
+                truth, *others = astuple(maps)
+                result.neutrosophic = Neutrosophic(_maps(truth, order, frame), *_maps(others, [0, 1], frame))
+        return result
+
+    def _flat(self, frame: Grey) -> Segmentation:
+        """Nothing to divide, and nothing to remember: a closed shutter says nothing about the next frame."""
+        shape, classes = frame.pixels.shape, self._classes
+        result = Segmentation(
+            np.zeros(shape, bool), np.zeros(shape, np.uint8), np.full(classes, frame.low), 0, False
+        )
+        if self._settings.memberships:
+            result.memberships = _maps(
+                np.full((classes, *shape), 1 / classes, np.float32), range(classes), frame
+            )
+        return result
+
+
+def _at_full_size(image: Pixels, frame: Grey) -> Pixels:
+    shape = frame.pixels.shape
+    return (
+        image
+        if image.shape == shape
+        else cv2.resize(image, shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
+    )
+
+
+def _maps(planes: Sequence[Plane] | Plane, order: Iterable[int], frame: Grey) -> Plane:
+    maps = np.array([_at_full_size(planes[index], frame) for index in order], np.float32)
+    if frame.missing is not None:
+        maps[:, frame.missing] = 0
+    return maps

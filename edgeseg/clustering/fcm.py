@@ -13,7 +13,7 @@ class Fcm(Model):
 
     def __init__(self, grey: Grey, settings: ClusteringSettings, classes: int) -> None:
         super().__init__(grey, settings, classes)
-        _, self.x, self.counts = grey.histogram()
+        _, self.x, self.counts = grey.histogram
         self.features = self.describe(self.x)
 
     def describe(self, x: Floats) -> Floats:

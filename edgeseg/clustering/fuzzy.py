@@ -1,6 +1,9 @@
 """The arithmetic of fuzzy clustering on a histogram. Arrays are (classes or features, levels)."""
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from edgeseg.clustering.grey import Floats, Labels
 from edgeseg.jit import kernel
@@ -15,17 +18,22 @@ def squared_distances(features: Floats, centres: Floats) -> Floats:
     return distances
 
 
-def member(distances: Floats, m: float) -> Floats:
-    """Turn squared distances into memberships, in place: `D ** (-1 / (m - 1))`, scaled to sum to 1."""
+def member(distances: Floats, m: float, favour: Floats | None = None) -> Floats:
+    """Turn squared distances into memberships, in place: `D ** (-1 / (m - 1))`, scaled to sum to 1.
+
+    `favour` multiplies each class before that scaling.
+    """
     spare = np.empty(distances.shape[1])
     _to_closeness(distances, spare)
     if m != 2:
         distances **= 1 / (m - 1)
+    if favour is not None:
+        distances *= favour[:, np.newaxis]
     _to_shares(distances, spare)
     return distances
 
 
-def winners(memberships: Floats) -> tuple[Labels, Floats]:
+def winners(memberships: NDArray[Any]) -> tuple[Labels, NDArray[Any]]:
     """Each level's class, the lowest on a tie, and its membership of that class."""
     labels, best = np.zeros(memberships.shape[1], np.uint8), memberships[0].copy()
     _find_winners(memberships, labels, best)

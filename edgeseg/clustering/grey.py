@@ -1,8 +1,11 @@
 """A frame on the papers' scale of 0 to 1: its histogram, and the way back from levels to pixels."""
 
 import math
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -30,43 +33,65 @@ class Histogram(NamedTuple):
     counts: Floats
 
 
+@dataclass(eq=False)
 class Grey:
-    """Pixels whose value `low + level * step` stands for `level / top`. NaN marks those in `missing`."""
+    """Pixels whose value `low + level * step` stands for `level / top`."""
 
-    def __init__(
-        self, pixels: Pixels, low: float, step: float, top: int, missing: Mask | None, threads: int
-    ) -> None:
-        self.pixels, self.missing, self.threads = pixels, missing, threads
-        self.low, self.span, self.top = low, step * top, top
-        self._scale = (np.float32(low), np.float32(1 / step), np.float32(top + 1))
-        self._histogram: Histogram | None = None
+    pixels: Pixels
+    low: float
+    step: float
+    top: int
+    """0 if the frame is flat."""
+    missing: Mask | None = None
+    """Where the pixels are NaN."""
+    threads: int = 1
+    row_step: int = 1
+    """The histogram counts one row in so many."""
 
     @classmethod
-    def of(cls, pixels: Pixels, threads: int = 1) -> "Grey":
-        """One level for each count of an integer frame. `top` is 0 if the frame is flat."""
+    def of(cls, pixels: Pixels, threads: int = 1, row_step: int = 1) -> "Grey":
+        """An integer frame gets a level for each count, so that its histogram loses nothing."""
         low, high = float(pixels.min()), float(pixels.max())
-        if pixels.dtype != np.float32:
-            return cls(pixels, low, 1, int(high - low), None, threads)
-        missing = None
+        missing, step = None, 1.0
         if math.isnan(low):
             missing = np.isnan(pixels)
             low, high = (float(np.nan_to_num(end.reduce(pixels, None))) for end in (np.fmin, np.fmax))
-        if high - low < LEAST_SPAN:
-            return cls(pixels, low, 1, 0, missing, threads)
-        # A power of two, so that whole counts stored as floats fall exactly on levels.
-        step = 2.0 ** math.ceil(math.log2((high - low) / FLOAT_STEPS))
-        return cls(pixels, low, step, math.ceil((high - low) / step), missing, threads)
+        span = high - low if high - low > LEAST_SPAN else 0
+        if span and pixels.dtype == np.float32:
+            # A power of two, so that whole counts stored as floats fall exactly on levels.
+            step = 2.0 ** math.ceil(math.log2(span / FLOAT_STEPS))
+        return cls(pixels, low, step, math.ceil(span / step), missing, threads, row_step)
 
-    def filtered(self, plane: Plane) -> "Grey":
+    @property
+    def span(self) -> float:
+        return self.step * self.top
+
+    @property
+    def _scale(self) -> tuple[float, float, int]:
+        return float(self.low), 1 / self.step, self.top + 1
+
+    def filtered(self, plane: Plane, steps: int = FILTERED_STEPS) -> "Grey":
         """Take over a filtered copy of `plane()`."""
         np.clip(plane, 0, 1, out=plane)
-        return Grey(self.with_gaps(plane), 0, 1 / FILTERED_STEPS, FILTERED_STEPS, self.missing, self.threads)
+        return replace(self, pixels=self.with_gaps(plane), low=0.0, step=1 / steps, top=steps)
+
+    def halved(self) -> "Grey":
+        """At half the width and height. A pixel is missing only if all four of its sources are."""
+        height, width = (side // 2 for side in self.pixels.shape)
+
+        def shrink(image: Pixels) -> Pixels:
+            return cv2.resize(image[: 2 * height, : 2 * width], (width, height), interpolation=cv2.INTER_AREA)
+
+        missing = None if self.missing is None else shrink(self.missing * np.uint8(255)) == 255
+        if missing is not None and missing.all():
+            return self
+        return replace(self, missing=missing).filtered(shrink(self.plane()))
 
     def plane(self) -> Plane:
         """A new array on the scale of 0 to 1. Missing pixels copy a neighbour, so that filters can run."""
         plane = np.empty(self.pixels.shape, np.float32)
         has_gaps = self.missing is not None
-        _normalise(self.pixels, np.float32(self.low), np.float32(1 / self.span), has_gaps, plane)
+        _normalise(self.pixels, float(self.low), 1 / self.span, has_gaps, plane)
         return plane
 
     def with_gaps(self, plane: Plane) -> Plane:
@@ -74,11 +99,15 @@ class Grey:
             np.copyto(plane, np.nan, where=self.missing)
         return plane
 
+    @cached_property
     def histogram(self) -> Histogram:
-        return self._histogram or self.count(1)
+        return self._counted(self.row_step)
 
-    def count(self, row_step: int) -> Histogram:
-        """Make the histogram from every so many rows."""
+    def histogram_of(self, counts: NDArray[Any]) -> Histogram:
+        (levels,) = (counts > 0).nonzero()
+        return Histogram(levels, levels / self.top, counts[levels].astype(np.float64))
+
+    def _counted(self, row_step: int) -> Histogram:
         height, width = self.pixels.shape
         row_step = max(1, min(row_step, height // LEAST_SAMPLED_ROWS))
         parts = bands(self.pixels.shape, self.threads, QUICK_BAND_PIXELS * row_step)
@@ -90,16 +119,12 @@ class Grey:
             _count(self.pixels, first, end, row_step, *self._scale, np.empty(width, np.uint16), tables[index])
 
         share(count_band, range(len(parts)))
-        counts = tables.sum(axis=(0, 1), dtype=np.uint32)[:-1]
-        (levels,) = (counts > 0).nonzero()
-        if row_step > 1 and len(levels) < 2:
-            return self.count(1)
-        self._histogram = Histogram(levels, levels / self.top, counts[levels].astype(np.float64))
-        return self._histogram
+        histogram = self.histogram_of(tables.sum(axis=(0, 1), dtype=np.uint32)[:-1])
+        return self._counted(1) if row_step > 1 and len(histogram.levels) < 2 else histogram
 
     def paint(self, winners: Labels) -> Labels:
         """Label each pixel, given the label of each level in the histogram."""
-        levels = self.histogram().levels
+        levels = self.histogram.levels
         labels = np.empty(self.pixels.shape, np.uint8)
 
         def paint_band(band: Band) -> None:
@@ -112,7 +137,7 @@ class Grey:
     def look_up(self, values: Floats, out: Plane | None = None) -> Plane:
         """A map of the frame, given a value for each level in the histogram. Missing pixels get 0."""
         table = np.zeros(self.top + 2, np.float32)
-        table[:-1] = np.interp(np.arange(self.top + 1), self.histogram().levels, values)
+        table[:-1] = np.interp(np.arange(self.top + 1), self.histogram.levels, values)
         plane = np.empty(self.pixels.shape, np.float32) if out is None else out
         _look_up(self.pixels, *self._scale, table, np.empty(plane.shape[1], np.uint16), plane)
         return plane
@@ -126,11 +151,11 @@ class Grey:
 
 @kernel
 def _to_levels(
-    pixels: Pixels, y: int, low: np.float32, gain: np.float32, no_data: np.float32, row: NDArray[np.uint16]
+    pixels: Pixels, y: int, low: float, gain: float, no_data: int, row: NDArray[np.uint16]
 ) -> None:
     for x in range(len(row)):
-        level = (np.float32(pixels[y, x]) - low) * gain + np.float32(0.5)
-        row[x] = np.int32(level if level < no_data else no_data)
+        level = (np.float32(pixels[y, x]) - np.float32(low)) * np.float32(gain) + np.float32(0.5)
+        row[x] = np.int32(level if level < np.float32(no_data) else np.float32(no_data))
 
 
 @kernel
@@ -139,9 +164,9 @@ def _count(
     first: int,
     end: int,
     row_step: int,
-    low: np.float32,
-    gain: np.float32,
-    no_data: np.float32,
+    low: float,
+    gain: float,
+    no_data: int,
     row: NDArray[np.uint16],
     tables: NDArray[np.uint32],
 ) -> None:
@@ -160,9 +185,9 @@ def _paint(
     pixels: Pixels,
     first: int,
     end: int,
-    low: np.float32,
-    gain: np.float32,
-    no_data: np.float32,
+    low: float,
+    gain: float,
+    no_data: int,
     levels: NDArray[np.intp],
     winners: Labels,
     cuts: NDArray[np.intp],
@@ -191,9 +216,9 @@ def _paint(
 @kernel
 def _look_up(
     pixels: Pixels,
-    low: np.float32,
-    gain: np.float32,
-    no_data: np.float32,
+    low: float,
+    gain: float,
+    no_data: int,
     table: Plane,
     row: NDArray[np.uint16],
     plane: Plane,
@@ -205,11 +230,11 @@ def _look_up(
 
 
 @kernel
-def _normalise(pixels: Pixels, low: np.float32, gain: np.float32, has_gaps: bool, plane: Plane) -> None:
+def _normalise(pixels: Pixels, low: float, gain: float, has_gaps: bool, plane: Plane) -> None:
     height, width = plane.shape
     for y in range(height):
         for x in range(width):
-            plane[y, x] = (np.float32(pixels[y, x]) - low) * gain
+            plane[y, x] = (np.float32(pixels[y, x]) - np.float32(low)) * np.float32(gain)
     if has_gaps:
         # From the left or above; then, for a gap that holds the first pixel, from the right or below.
         for direction in (1, -1):

@@ -18,6 +18,7 @@ CENTRE_TOLERANCE = 0.002
 class Model(ABC):
     """One method's fit to one frame, on the scale of 0 to 1. A variant overrides only its difference."""
 
+    fixed_classes: ClassVar[int | None] = None
     spatial: ClassVar[bool] = False
     """Whether it looks at neighbours, so that a smaller frame saves more than a smaller histogram."""
     denoises: ClassVar[bool] = False
@@ -60,15 +61,18 @@ class Model(ABC):
 
     def guess(self) -> Floats:
         """Rough centres from this frame alone. Quick, because warm frames use it to notice a new scene."""
-        return best_centres(self.grey.histogram(), self.classes)
+        return best_centres(self.grey.histogram, self.classes)
+
+    def start_warm(self, centres: Floats) -> None:
+        self.start(centres)
 
     def start_cold(self, guess: Floats) -> None:
         even = self.settings.start == "even"
-        self.start(even_centres(self.grey.histogram().x, self.classes) if even else guess)
+        self.start(even_centres(self.grey.histogram.x, self.classes) if even else guess)
 
     def collapsed(self) -> bool:
         """Whether some centre is the nearest to no pixel."""
-        x = self.grey.histogram().x
+        x = self.grey.histogram.x
         boundaries = [(lower + upper) / 2 for lower, upper in pairwise(sorted(self.centres()))]
         return len({0, *x.searchsorted(boundaries).tolist(), len(x)}) <= self.classes
 

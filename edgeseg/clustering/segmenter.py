@@ -6,8 +6,15 @@ from typing import Any, Protocol
 
 from numpy.typing import ArrayLike
 
-from edgeseg.clustering.driver import Driver
+from edgeseg.clustering.adaptive import Adaptive
+from edgeseg.clustering.denoise import denoised
+from edgeseg.clustering.driver import Driver, class_count, settings_at
 from edgeseg.clustering.fcm import Fcm, IfsFcm, Sfcm
+from edgeseg.clustering.grey import Grey
+from edgeseg.clustering.intuitionistic import Ifcm, Kifcm, Pifcm
+from edgeseg.clustering.neutrosophic import Ifncm, Ncm, Nfc
+from edgeseg.clustering.spatial import Difcm, Flicm
+from edgeseg.clustering.threads import default_threads
 from edgeseg.errors import SettingsError
 from edgeseg.records.pixels import Pixels, as_pixels
 from edgeseg.records.segmentation import Effort, Segmentation
@@ -20,17 +27,37 @@ class Method(Protocol):
     def reset(self) -> None: ...
 
 
-def _adaptive(settings: ClusteringSettings) -> Method:
-    from edgeseg.clustering.adaptive import Adaptive
+class _Adaptive:
+    """`adaptive` has a driver of its own, so the denoiser is put in front of it here."""
 
-    return Adaptive(settings)
+    def __init__(self, settings: ClusteringSettings) -> None:
+        class_count(settings, 2)
+        self._settings, self._adaptive = settings, Adaptive(settings)
+
+    def segment(self, pixels: Pixels, effort: Effort) -> Segmentation:
+        if self._settings.denoise and effort < Effort.COARSE:
+            grey = Grey.of(pixels, self._settings.threads or default_threads())
+            if grey.top:
+                pixels = denoised(grey, settings_at(effort, self._settings)).pixels * grey.span + grey.low
+        return self._adaptive.segment(pixels, effort)
+
+    def reset(self) -> None:
+        self._adaptive.reset()
 
 
 METHODS: dict[str, Callable[[ClusteringSettings], Method]] = {
-    "adaptive": _adaptive,
+    "adaptive": _Adaptive,
     "fcm": partial(Driver, Fcm),
     "sfcm": partial(Driver, Sfcm),
     "ifs-fcm": partial(Driver, IfsFcm),
+    "ncm": partial(Driver, Ncm),
+    "ifncm": partial(Driver, Ifncm),
+    "nfc": partial(Driver, Nfc),
+    "difcm": partial(Driver, Difcm),
+    "flicm": partial(Driver, Flicm),
+    "ifcm": partial(Driver, Ifcm),
+    "kifcm": partial(Driver, Kifcm),
+    "pifcm": partial(Driver, Pifcm),
 }
 
 

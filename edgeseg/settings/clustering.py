@@ -53,6 +53,15 @@ class ClusteringSettings(Section, frozen=True, kw_only=True):
         Meta(description="The most iterations a frame. Unset, 300; for flicm and difcm, 100."),
     ] = None
 
+    smoothing: Annotated[
+        float,
+        Meta(ge=0, le=4, description="adaptive: how strongly neighbours count, relative to the noise."),
+    ] = 1.0
+    background: Annotated[
+        Literal["curved", "plane", "level"],
+        Meta(description="adaptive: how the classes' levels may vary across the frame."),
+    ] = "curved"
+
     m: Annotated[float, Meta(ge=1.05, le=10, description="The fuzzifier: higher is softer.")] = 2.0
     m0: Annotated[
         float, Meta(ge=0.5, lt=1, description="ifs-fcm: how strongly winners are rewarded; 0.5 is plain fcm.")
@@ -63,6 +72,9 @@ class ClusteringSettings(Section, frozen=True, kw_only=True):
     yager: Annotated[
         float, Meta(ge=0.1, le=1, description="ifcm, kifcm, pifcm: the exponent of the Yager complement.")
     ] = 0.9
+    kernel_width: Annotated[
+        float, Meta(ge=0.1, le=100, description="kifcm: the Gaussian's width, in deviations of the frame.")
+    ] = 1.0
 
     delta: Annotated[
         float,
@@ -75,6 +87,15 @@ class ClusteringSettings(Section, frozen=True, kw_only=True):
     ambiguity: Annotated[
         float, Meta(gt=0, lt=0.5, description="nfc: a second membership above this makes a pixel ambiguous.")
     ] = 0.2
+    least_weight: Annotated[
+        float, Meta(ge=0.001, le=0.3, description="nfc: the floor under each recounted weight.")
+    ] = 0.01
+    freeze_after: Annotated[
+        int, Meta(ge=0, le=10_000, description="nfc: the iterations after which weights and flags stay put.")
+    ] = 20
+    filter_memberships: Annotated[
+        bool, Meta(description="ifncm: filter the memberships after clustering, as well as the frame before.")
+    ] = True
 
     wavelet: Annotated[
         Literal["haar", "db2", "db4", "db8", "sym4", "sym8", "coif1", "coif2"],
@@ -103,3 +124,10 @@ class ClusteringSettings(Section, frozen=True, kw_only=True):
     omega: Annotated[
         float, Meta(ge=0, le=100, description="difcm: the strength of the neighbourhood term.")
     ] = 1.0
+    region_width: Annotated[
+        float,
+        Meta(ge=0.05, le=100, description="difcm: how near the middle to seek the target, in frame sizes."),
+    ] = 0.2
+    border_factor: Annotated[
+        float, Meta(gt=0, le=1, description="difcm: scales the score of a region that touches the border.")
+    ] = 0.25

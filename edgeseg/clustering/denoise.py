@@ -1,0 +1,84 @@
+"""NFC's denoiser (Wen et al.): a Wiener filter, then wavelet details cut at their maximum-entropy split."""
+
+import cv2
+import numpy as np
+
+from edgeseg.clustering.filters import wiener
+from edgeseg.clustering.grey import Floats, Grey, Plane
+from edgeseg.clustering.threads import bands, share
+from edgeseg.settings.clustering import ClusteringSettings
+
+BINS = 256
+MEDIAN_OF_UNIT_NOISE = 0.6745
+
+
+def denoised(grey: Grey, settings: ClusteringSettings) -> Grey:
+    import pywt
+
+    height, width = grey.pixels.shape
+    levels = min(settings.wavelet_levels, pywt.dwt_max_level(min(height, width), settings.wavelet))
+    x = grey.plane()
+    cap = settings.threshold_cap * noise_deviation(x) if levels else 0
+    x = wiener(x, grey.threads)
+    if cap:
+        x = _without_faint_details(x, levels, cap, settings.wavelet, grey.threads)
+    return grey.filtered(np.ascontiguousarray(x))
+
+
+def noise_deviation(x: Plane) -> float:
+    """From the finest diagonal Haar band, which holds little but noise."""
+    blocks = x[: x.shape[0] // 2 * 2, : x.shape[1] // 2 * 2]
+    steps = blocks[::2] - blocks[1::2]
+    diagonal = np.abs(steps[:, ::2] - steps[:, 1::2]).ravel()
+    diagonal.partition(diagonal.size // 2)
+    return float(diagonal[diagonal.size // 2]) / 2 / MEDIAN_OF_UNIT_NOISE
+
+
+def kapur_split(counts: Floats) -> int | None:
+    """The last bin below the split that gives the two sides the most entropy (Kapur, Sahoo & Wong 1985)."""
+    (occupied,) = counts.nonzero()
+    if len(occupied) < 2:
+        return None
+    counts = counts[occupied]
+    totals = np.array([counts, counts * np.log(counts)]).cumsum(axis=1)
+    below, above = totals[:, :-1], totals[:, -1:] - totals[:, :-1]
+    entropy = np.log(below[0] * above[0]) - below[1] / below[0] - above[1] / above[0]
+    return int(occupied[entropy.argmax()])
+
+
+def _cut_faint(detail: Plane, cap: float) -> None:
+    """The cap is ours: without it, the maximum-entropy threshold removes real edges."""
+    magnitudes = np.abs(detail)
+    peak = float(magnitudes.max())
+    if not peak:
+        return
+    counts = cv2.calcHist([magnitudes], [0], None, [BINS], (0, peak * (1 + 1e-6)))
+    split = kapur_split(counts.ravel().astype(np.float64))
+    if split is not None:
+        detail *= magnitudes >= min((split + 1) * peak / BINS, cap)
+
+
+def _without_faint_details(x: Plane, levels: int, cap: float, wavelet: str, threads: int) -> Plane:
+    """`pywt.wavedec2` and back, but along rows only and transposing between: walking columns is slow."""
+    import pywt
+
+    if not levels:
+        return x
+    height, width = x.shape
+    threads = len(bands(x.shape, threads))
+    halves = list(pywt.dwt(x, wavelet))
+    quarters: list[list[Plane]] = [[], []]
+
+    def split(half: int) -> None:
+        quarters[half] = list(pywt.dwt(cv2.transpose(halves[half]), wavelet))
+        for detail in quarters[half][1 - half :]:
+            _cut_faint(detail, cap)
+        if half == 0:
+            quarters[0][0] = _without_faint_details(quarters[0][0], levels - 1, cap, wavelet, 1)
+        halves[half] = cv2.transpose(pywt.idwt(*quarters[half], wavelet)[:, :height])
+
+    if threads > 1:
+        share(split, (0, 1))
+    else:
+        split(0), split(1)
+    return pywt.idwt(*halves, wavelet)[:, :width]
