@@ -59,6 +59,14 @@ class Evidence(Struct, eq=False):
     hotspot: Hotspot
 
 
+class Sighting(Struct, frozen=True):
+    """Evidence as it is stored and sent: a packed view, its name, and the finding's hot spot in it."""
+
+    view: str
+    hotspot: Hotspot
+    data: bytes
+
+
 class Review(Struct, frozen=True):
     """The operator's word on a finding."""
 

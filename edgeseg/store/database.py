@@ -16,7 +16,7 @@ log = logging.getLogger(__name__)
 FILE_NAME = "store.sqlite"
 FORMAT_VERSION = 1
 APPLICATION_ID = int.from_bytes(b"edsg", "big")
-SUSPECT = "check-at-next-start"
+DAMAGE_NOTE = "damage-seen"
 
 # Every BLOB is MessagePack.
 SCHEMA = f"""
@@ -52,6 +52,10 @@ class StoreError(EdgesegError):
     """A store cannot be used."""
 
 
+class NewerFormatError(StoreError):
+    """A later release wrote the store."""
+
+
 class DiskError(StoreError):
     """The disk, or the file on it, has failed."""
 
@@ -71,6 +75,12 @@ def disk_errors(directory: Path) -> Iterator[None]:
         cause = error.strerror if isinstance(error, OSError) else error
         state = _state_after(error)
         raise DiskError(f"{directory}: {'damaged store: ' * (state == 'damaged')}{cause}", state) from None
+
+
+def note_damage(directory: Path) -> None:
+    """Have the next writer set the store aside, even if its quick check would pass."""
+    with contextlib.suppress(OSError):
+        (directory / DAMAGE_NOTE).touch()
 
 
 def _state_after(error: Exception) -> DiskState:
@@ -147,7 +157,7 @@ def set_aside_if_damaged(directory: Path) -> Path | None:
         for path in sorted(directory.glob(f"{FILE_NAME}*"), reverse=True):
             path.rename(aside / path.name)
         log.warning("The store is damaged (%s). It is kept in %s, and a new one begins.", damage, aside)
-    (directory / SUSPECT).unlink(missing_ok=True)
+    (directory / DAMAGE_NOTE).unlink(missing_ok=True)
     return aside
 
 
@@ -155,14 +165,13 @@ def _damage(directory: Path) -> str | None:
     path, journal = directory / FILE_NAME, directory / f"{FILE_NAME}-wal"
     if not path.exists() or not path.stat().st_size:
         return "only its journal is left" if journal.exists() and journal.stat().st_size else None
-    checks = [f"PRAGMA quick_check({table})" for table in CHECKED_AT_START]
-    if (directory / SUSPECT).exists():
-        checks = ["PRAGMA integrity_check(1)"]
+    if (directory / DAMAGE_NOTE).exists():
+        return "a part of it could not be read"
     try:
         # Read-only, because a writer folds the journal into the file as it closes.
         with contextlib.closing(open_to_read(directory)) as database:
-            for check in checks:
-                if (verdict := database.execute(check).fetchone()[0]) != "ok":
+            for table in CHECKED_AT_START:
+                if (verdict := database.execute(f"PRAGMA quick_check({table})").fetchone()[0]) != "ok":
                     return str(verdict).splitlines()[-1]
     except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
         if isinstance(error, sqlite3.OperationalError) and not str(error).startswith(("no such", "unsupp")):
@@ -182,7 +191,7 @@ def _is_empty(database: sqlite3.Connection, directory: Path) -> bool:
         "SELECT *, (SELECT count(*) FROM sqlite_master) FROM pragma_application_id, pragma_user_version"
     ).fetchone()
     if version > FORMAT_VERSION and application == APPLICATION_ID:
-        raise StoreError(
+        raise NewerFormatError(
             f"{directory}: the store has format {version}, newer than the format {FORMAT_VERSION} "
             "that this edgeseg knows; upgrade edgeseg"
         )

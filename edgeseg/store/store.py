@@ -13,7 +13,18 @@ import platformdirs
 from msgspec import structs
 
 from edgeseg.records.finding import Alert, Hotspot
-from edgeseg.records.flight import LOG, Cursor, Entry, Evidence, Finding, Flight, FlightLog, Review, Waypoint
+from edgeseg.records.flight import (
+    LOG,
+    Cursor,
+    Entry,
+    Evidence,
+    Finding,
+    Flight,
+    FlightLog,
+    Review,
+    Sighting,
+    Waypoint,
+)
 from edgeseg.records.messages import AlertMessage, EvidenceMessage, LogMessage, Message
 from edgeseg.records.packing import MalformedError, pack
 from edgeseg.records.view import pack_view, unpack_view, view_id
@@ -134,27 +145,24 @@ class Store:
         ]
 
     def evidence(self, flight: str, finding: int) -> Evidence | None:
-        with self.transaction():
-            sighting = self.sighting(flight, finding)
-            data = sighting and self.view(sighting[0])
-        if sighting is None or not data:
-            return None
+        sighting = self.sighting(flight, finding)
         try:
-            return Evidence(*unpack_view(data), sighting[1])
+            return Evidence(*unpack_view(sighting.data), sighting.hotspot) if sighting else None
         except MalformedError as error:
             log.warning("Finding %d of flight %s has no picture: %s", finding, flight, error)
             return None
 
-    def sighting(self, flight: str, finding: int) -> tuple[str, Hotspot] | None:
-        """The name of a finding's best view, and its hot spot there."""
+    def sighting(self, flight: str, finding: int, known: Sighting | None = None) -> Sighting | None:
+        """Evidence, still packed. If its view is that of `known`, the view is not read again."""
         rows = self._run(
-            "SELECT view, hotspot FROM evidence WHERE flight = ? AND finding = ?", flight, finding
+            "SELECT view, hotspot, CASE WHEN view IS NOT ? THEN data END "
+            "FROM evidence JOIN views ON id = view WHERE flight = ? AND finding = ?",
+            *(known and known.view, flight, finding),
         )
-        return (rows[0][0], self._decode(rows[0][1], Hotspot)) if rows else None
-
-    def view(self, view: str) -> bytes | None:
-        rows = self._run("SELECT data FROM views WHERE id = ?", view)
-        return rows[0][0] if rows else None
+        if not rows:
+            return None
+        view, hotspot, data = rows[0]
+        return Sighting(view, self._decode(hotspot, Hotspot), known.data if known and data is None else data)
 
     def alerts(self, after: int = 0, limit: int = -1) -> list[AlertMessage]:
         """In order, with the numbers that this store gave them."""
@@ -199,7 +207,8 @@ class Store:
         flight = flight_log.flight.id
         with self.transaction():
             self._run(
-                "INSERT INTO flights VALUES (?1, ?2, ?3) ON CONFLICT (id) DO UPDATE SET version = ?2, log = ?3",
+                "INSERT INTO flights VALUES (?, ?, ?) "
+                "ON CONFLICT (id) DO UPDATE SET version = excluded.version, log = excluded.log",
                 *(flight, flight_log.version, pack(structs.replace(flight_log, path=[]))),
             )
             self._run("DELETE FROM waypoints WHERE flight = ? AND position >= ?", flight, unchanged)
@@ -235,23 +244,23 @@ class Store:
     def save_evidence(self, flight: str, evidence: Evidence) -> None:
         """Insert or replace the evidence of the hot spot's finding."""
         view = view_id(evidence.frame, evidence.mask)
-        with self.transaction():
-            if not self._run("SELECT 1 FROM views WHERE id = ?", view):
-                self.save_view(view, pack_view(evidence.frame, evidence.mask))
-            self.save_sighting(flight, view, evidence.hotspot)
+        with self._turn:
+            data = b"" if self._has_view(view) else pack_view(evidence.frame, evidence.mask)
+            self.save_sighting(flight, Sighting(view, evidence.hotspot, data))
 
-    def save_view(self, view: str, data: bytes) -> None:
-        self._run("INSERT INTO views VALUES (?, ?) ON CONFLICT DO NOTHING", view, data)
-
-    def save_sighting(self, flight: str, view: str, hotspot: Hotspot) -> None:
-        if hotspot.finding is None:
+    def save_sighting(self, flight: str, sighting: Sighting) -> None:
+        if sighting.hotspot.finding is None:
             raise ValueError("only a confirmed hot spot can be evidence")
-        finding = int(hotspot.finding)
+        key = flight, int(sighting.hotspot.finding)
         with self.transaction():
-            before = self.sighting(flight, finding)
-            self._run("REPLACE INTO evidence VALUES (?, ?, ?, ?)", flight, finding, view, pack(hotspot))
-            if before and not self._run("SELECT 1 FROM evidence WHERE view = ? LIMIT 1", before[0]):
-                self._run("DELETE FROM views WHERE id = ?", before[0])
+            before = self._run("SELECT view FROM evidence WHERE flight = ? AND finding = ?", *key)
+            self._run(
+                "REPLACE INTO evidence VALUES (?, ?, ?, ?)", *key, sighting.view, pack(sighting.hotspot)
+            )
+            if before and not self._run("SELECT 1 FROM evidence WHERE view = ? LIMIT 1", *before[0]):
+                self._run("DELETE FROM views WHERE id = ?", *before[0])
+            if not self._has_view(sighting.view):
+                self._run("INSERT INTO views VALUES (?, ?)", sighting.view, sighting.data)
 
     def save_review(self, flight: str, finding: int, review: Review) -> None:
         self._run("REPLACE INTO reviews VALUES (?, ?, ?, ?)", flight, finding, review.verdict, review.note)
@@ -279,6 +288,9 @@ class Store:
             with disk_errors(self.directory):
                 self._database.executescript("PRAGMA incremental_vacuum")
             return True
+
+    def _has_view(self, view: str) -> bool:
+        return bool(self._run("SELECT 1 FROM views WHERE id = ?", view))
 
     def _alerts(self, condition: str, *values: object) -> list[AlertMessage]:
         rows = self._run(f"SELECT alert, id, aircraft, flight, run FROM alerts WHERE {condition}", *values)

@@ -1,0 +1,68 @@
+"""The frames on offer to clients, each encoded once at most, and only if someone wants it."""
+
+from collections import deque
+from collections.abc import Callable
+
+from edgeseg.link.protocol import Parts, encode
+from edgeseg.records.messages import MaskMessage, Preview
+
+MAX_STILLS, MAX_STILL_BYTES = 2000, 16_000_000
+STALE_S = 1.0
+
+
+class Shot:
+    """One processed frame."""
+
+    def __init__(
+        self,
+        seq: int,
+        made_s: float,
+        still: bool,
+        mask: Callable[[], MaskMessage],
+        preview: Callable[[], Preview],
+    ) -> None:
+        self.seq, self.made_s, self.still = seq, made_s, still
+        self._make_mask, self._make_preview = mask, preview
+        self._mask: Parts | None = None
+        self._preview: Parts | None = None
+
+    def mask(self) -> Parts:
+        self._mask = self._mask or encode(self._make_mask())
+        return self._mask
+
+    def preview(self) -> Parts:
+        self._preview = self._preview or encode(self._make_preview())
+        return self._preview
+
+
+class Reel:
+    """A video's newest frame supersedes the rest. Each still is a scene, so its mask waits its turn."""
+
+    def __init__(self) -> None:
+        self._newest: Shot | None = None
+        self._stills: deque[tuple[int, Parts]] = deque()
+        self._still_bytes = 0
+
+    def add(self, shot: Shot) -> None:
+        self._newest = shot
+        if shot.still:
+            self._stills.append((shot.seq, shot.mask()))
+            self._still_bytes += len(shot.mask()[1])
+        while len(self._stills) > MAX_STILLS or self._still_bytes > MAX_STILL_BYTES:
+            self._still_bytes -= len(self._stills.popleft()[1][1])
+
+    def has_more(self, after: int, now_s: float) -> bool:
+        newest = self._newest
+        return bool(newest and newest.seq > after and (newest.still or now_s - newest.made_s < STALE_S))
+
+    def next(self, after: int, masks: bool, previews: bool) -> tuple[int, list[Parts]]:
+        """The frame for a client that has those up to `after`. Call only if `has_more`."""
+        newest = self._newest
+        assert newest
+        if masks and after + 1 < newest.seq:
+            seq, mask = next((still for still in self._stills if still[0] > after), (newest.seq, None))
+            if mask and seq < newest.seq:
+                return seq, [mask]
+        return newest.seq, [
+            make() for wanted, make in ((previews, newest.preview), (masks, newest.mask)) if wanted
+        ]
