@@ -31,12 +31,16 @@ class Aircraft:
         self._preview: Preview | None = None
         self._picture: Picture | None = None
         self._new_picture = asyncio.Event()
-        self._watchers = 0
+        self._watchers, self._wanted = 0, False
         self._unwatched: asyncio.TimerHandle | None = None
 
     async def follow(self) -> None:
         async for message in self._client:
-            await self._take(message)
+            if self._client.plain:
+                # It does not repeat what was missed, and the gaps would stay in the store for good.
+                self._link = LinkState("refused", f"{self._address} is the --publish address: give --link's.")
+            else:
+                await self._take(message)
 
     def close(self) -> None:
         self._client.close()
@@ -55,7 +59,7 @@ class Aircraft:
         """The newest picture, once it is not `last`. The aircraft sends pictures only while someone asks."""
         if self._unwatched:
             self._unwatched.cancel()
-        self._client.want(masks=True, previews=True)
+        self._want_pictures(True)
         self._watchers += 1
         try:
             while self._picture is None or self._picture is last:
@@ -66,8 +70,13 @@ class Aircraft:
             self._watchers -= 1
             if not self._watchers:
                 self._unwatched = asyncio.get_running_loop().call_later(
-                    UNWATCHED_AFTER_S, lambda: self._client.want(masks=False, previews=False)
+                    UNWATCHED_AFTER_S, self._want_pictures, False
                 )
+
+    def _want_pictures(self, wanted: bool) -> None:
+        if wanted != self._wanted:
+            self._wanted = wanted
+            self._client.want(masks=wanted, previews=wanted)
 
     async def _take(self, message: Message) -> None:
         if isinstance(message, LinkState):

@@ -108,7 +108,7 @@ class Ledger:
         def write(message: EvidenceMessage) -> str | None:
             self.store.keep(message)
             sighting = self.store.sighting(message.flight, message.finding)
-            return sighting[0] if sighting else None
+            return sighting.view if sighting else None
 
         for key, message in list(self._pictures.items()):
             view = self._views[key] = await asyncio.to_thread(write, message)

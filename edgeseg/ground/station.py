@@ -15,6 +15,7 @@ from edgeseg.ground.aircraft import Aircraft
 from edgeseg.ground.app import LARGEST_EDIT_BYTES, Endpoints
 from edgeseg.ground.guard import Access, Guard
 from edgeseg.ground.ledger import Ledger
+from edgeseg.link.sockets import full_address
 from edgeseg.settings import Settings
 from edgeseg.store import Store, default_directory
 
@@ -36,7 +37,7 @@ class Station:
             self._ledger = Ledger(self.store)
             self._fleet = {
                 address: parts.enter_context(closing(Aircraft(address, settings.link, self._ledger)))
-                for address in dict.fromkeys(addresses)
+                for address in dict.fromkeys(map(full_address, addresses))
             }
             config = uvicorn.Config(
                 Guard(Endpoints(self._ledger, self._fleet, settings.survey).app(), access),
