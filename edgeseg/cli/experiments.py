@@ -40,7 +40,7 @@ def command(
     errors = {"me": "ME", "rae": "RAE", "iou": "IoU"}
     fuzzifier = experiments.fuzzifier(seeds)
     at_2 = {condition: by_m[2] for condition, by_m in fuzzifier.items()}
-    _print("Simulated equipment at m = 2: ME / RAE / IoU", at_2, "{0.me:.3f} / {0.rae:.2f} / {0.iou:.2f}")
+    _print("Simulated equipment at m = 2: ME, RAE and IoU", at_2, "{0.me:.3f} {0.rae:.2f} {0.iou:.2f}")
     plots.lines(out / "fuzzifier.png", "Simulated equipment", fuzzifier, "m", errors)
 
     real = {}

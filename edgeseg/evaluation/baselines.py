@@ -8,9 +8,11 @@ from edgeseg.records.pixels import Mask, Pixels
 
 def otsu(pixels: Pixels, target: str = "warm") -> Mask:
     """Stretch to 8 bits, blur, and threshold by Otsu's rule. Missing pixels are never in the mask."""
-    present = ~np.isnan(pixels)
-    warm = _blurred_otsu(np.where(present, pixels, np.fmin.reduce(pixels, None))) > 0
-    return np.asarray((warm == (target == "warm")) & present)
+    missing = np.isnan(pixels) if pixels.dtype.kind == "f" else None
+    if missing is not None and missing.any():
+        filled = np.where(missing, np.nan_to_num(np.fmin.reduce(pixels, None)), pixels)
+        return np.asarray(otsu(filled, target) & ~missing)
+    return np.asarray(_blurred_otsu(pixels) == (255 if target == "warm" else 0))
 
 
 def bare_otsu(pixels: Pixels) -> None:

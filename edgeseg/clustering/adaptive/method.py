@@ -52,7 +52,7 @@ class Adaptive:
     def __init__(self, settings: ClusteringSettings) -> None:
         self._settings = settings
         self._sign = 1 if settings.target == "warm" else -1
-        self._terms = TERMS["curved"]
+        self._terms = TERMS[settings.background]
         self._tolerance = settings.tolerance or DEFAULT_TOLERANCE
         self.reset()
 
@@ -64,7 +64,7 @@ class Adaptive:
 
     def segment(self, pixels: Pixels, effort: Effort = Effort.FULL) -> Segmentation:
         allowance = ALLOWANCES[effort]
-        reach = REACH
+        reach = REACH * self._settings.smoothing
         samples = take_samples(pixels, allowance.samples, self._sign, reach)
         fit, warm = self._fit(samples, pixels.shape, effort)
 

@@ -81,8 +81,11 @@ def lifted(samples: Samples, model: Model, past_evidence: float | None) -> tuple
     """
     least = least_contrast(samples, model)
     _, overlap, far_count, far_total = _survey(samples.values, samples.terms, model, least)
-    # Halves of a bell curve overlap by 1.25, and equipment against the sky by under 0.6.
-    evidence = overlap + 0.4 * min(far_count / (0.01 * samples.values.size), 1) ** 0.5
+    standing_out = (far_count / (0.01 * samples.values.size)) ** 0.5
+    mere_noise = 2 - model[1, 0] / samples.noise if samples.noise else 0
+    # Halves of a bell curve overlap by 1.25, and equipment against the sky by under 0.6. Overlap alone is not
+    # enough: a pylon over mottled ground is better split roughly than not at all.
+    evidence = min(overlap, 0.9) + 0.4 * min(max(standing_out, mere_noise), 1)
     if samples.noise and model[1, 0] <= samples.resolution:
         evidence = 2.0  # Noise of under one count: the centres cannot come close enough to show the overlap.
     if past_evidence is not None:
@@ -94,7 +97,7 @@ def lifted(samples: Samples, model: Model, past_evidence: float | None) -> tuple
     far_mean = (far_total + 4 * 2 * FAR) / (far_count + 4)
     lift = max(far_mean, 2 * FAR, 7 * samples.noise / model[1, 0])
     model = model.copy()
-    model[1, 0] *= lift ** min((evidence - 1) / 0.2, 1)
+    model[1, 0] *= lift ** min((evidence - 1) / 0.1, 1)
     return model, evidence
 
 
