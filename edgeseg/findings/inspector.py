@@ -1,62 +1,167 @@
 """One frame in; its hot spots and the alerts that they cause out."""
 
-import numpy as np
-
-from edgeseg.records.finding import Alert, Event, Grade, Hotspot
+from edgeseg.errors import SettingsError
+from edgeseg.findings.blobs import Spot
+from edgeseg.findings.detector import Detector, counts_per_kelvin
+from edgeseg.findings.limit import StuckPixels
+from edgeseg.findings.motion import Shift, find_shift
+from edgeseg.findings.profile import shipped_path
+from edgeseg.findings.scene import Scene
+from edgeseg.findings.shutter import Shutter
+from edgeseg.findings.story import Story, is_news
+from edgeseg.findings.tracker import Track, Tracker
+from edgeseg.records.finding import Alert, Event, Hotspot
 from edgeseg.records.frame import Frame
 from edgeseg.settings.findings import FindingsSettings
 
+# Frames that carry no times are taken to be this far apart.
+USUAL_STEP_S = 1 / 30
+# A gap in the frames says nothing about what was in view, so it counts as no more than this.
+LONGEST_STEP_S = 0.3
+# Frames this far apart are a time lapse, and each is judged at once.
+TIME_LAPSE_S = 1.0
+# After a gap this long, the camera could be anywhere.
+NEW_SCENE_S = 10.0
+
 
 class Inspector:
-    """Follows the hottest pixel while it stands far above the frame."""
+    """Finds, grades and follows faults. It sees only the frame, so no mask can hide one."""
 
     def __init__(self, settings: FindingsSettings) -> None:
-        self._count = 0
-        self._last: tuple[Hotspot, Frame] | None = None
+        self._settings = settings
+        self._detector = Detector(settings)
+        self._findings = 0
+        self._forget()
 
     def inspect(self, frame: Frame) -> tuple[list[Hotspot], list[Alert]]:
-        pixels = np.nan_to_num(frame.pixels) if frame.pixels.dtype.kind == "f" else frame.pixels
-        sample = pixels[::8, ::8]
-        y, x = divmod(int(pixels.argmax()), pixels.shape[1])
-        if pixels[y, x] <= sample.mean() + 6 * sample.std():
-            return [], self.finish()
-        new = self._last is None
-        self._count += new
-        spot = Hotspot(x=x, y=y, box=(x, y, x + 1, y + 1), score=0.5, finding=self._count, best_view=new)
-        if frame.calibration:
-            peak_c, around_c = map(float, frame.calibration.to_celsius([pixels[y, x], sample.mean()]))
-            spot.grade = Grade(
-                peak_c=peak_c,
-                at_least=True,
-                reference="equipment",
-                reference_c=around_c,
-                delta_k=peak_c - around_c,
-                severity="serious",
-                rule="6 deviations over the frame",
-            )
-        self._last = spot, frame
-        return [spot], self._alerts("raised") if new else []
+        last = self._frame
+        if frame.calibration is None and (last is None or frame.still):
+            self._refuse_limits(frame)
+        gap_s = frame.time_s - last.time_s if last and frame.time_s > last.time_s else USUAL_STEP_S
+        apart = last is not None and (
+            frame.still
+            or gap_s > NEW_SCENE_S
+            or frame.pixels.shape != last.pixels.shape
+            or (frame.calibration is None) != (last.calibration is None)
+        )
+        last_gap_s = self._gap_s
+        alerts = self.finish() if apart else []
+        at_once = frame.still or min(gap_s, last_gap_s) >= TIME_LAPSE_S
+        self._frame, self._gap_s = frame, gap_s
+        self._clock_s += gap_s
+
+        pixels = self._stuck.mend(frame.pixels)
+        grid, scene = self._detector.survey(pixels)
+        spots = self._detector.detect(pixels, grid, scene, frame.calibration)
+        kelvin = frame.calibration and counts_per_kelvin(frame.calibration, scene.equipment)
+        if not self._shutter.is_settled(scene, self._clock_s, kelvin) and not at_once:
+            return [_hotspot(spot) for spot in spots if spot.suspect], alerts
+        if not at_once:
+            spots = self._stuck.screen(spots, scene, self._clock_s)
+
+        self._predict(scene, grid.cell_px, max(pixels.shape))
+        hotspots = self._follow(spots, min(gap_s, LONGEST_STEP_S), at_once, alerts)
+        return hotspots + [_hotspot(spot) for spot in self._stuck.held], alerts
 
     def finish(self) -> list[Alert]:
-        alerts, self._last = self._alerts("closed"), None
+        """Close every open finding, and forget the scene. Finding numbers go on."""
+        alerts: list[Alert] = []
+        stories = [track.story for track in self._tracker.tracks if track.story.finding]
+        # Nothing will show now that these pixels are stuck.
+        for spot in self._stuck.held:
+            stories.append(Story())
+            alerts.append(self._raise(stories[-1], spot))
+        alerts += [self._alert("closed", story) for story in stories]
+        self._forget()
         return alerts
 
-    def _alerts(self, event: Event) -> list[Alert]:
-        if self._last is None:
-            return []
-        spot, frame = self._last
-        height, width = frame.pixels.shape
-        return [
-            Alert(
-                event=event,
-                finding=self._count,
-                x=spot.x,
-                y=spot.y,
-                width=width,
-                height=height,
-                score=spot.score,
-                grade=spot.grade,
-                time_ns=frame.time_ns,
-                origin=frame.origin,
+    def _forget(self) -> None:
+        self._tracker = Tracker(self._settings.forget_s)
+        self._stuck, self._shutter = StuckPixels(), Shutter()
+        self._frame: Frame | None = None
+        self._scene: Scene | None = None
+        self._clock_s = self._gap_s = self._moved_s = 0.0
+
+    def _refuse_limits(self, frame: Frame) -> None:
+        settings = self._settings
+        if settings.limit_c is not None or shipped_path(settings.profile) is None:
+            cause = f"the profile {settings.profile}" if settings.limit_c is None else "limit_c"
+            raise SettingsError(
+                f"{cause} sets a limit in Celsius, but {frame.origin or 'the source'} gives no temperatures: "
+                "declare its scale, or leave the limit out"
             )
-        ]
+
+    def _predict(self, scene: Scene, cell_px: int, size_px: int) -> None:
+        """Move the tracks on. A frozen picture is as old as its first copy, however often it comes."""
+        before, self._scene = self._scene, scene
+        if before is not None and before.equipment == scene.equipment and (before.heat == scene.heat).all():
+            return
+        if before is not None and self._tracker.tracks:
+            shift: Shift = find_shift(before, scene, cell_px)
+            self._tracker.predict(shift, self._clock_s - self._moved_s, size_px)
+        self._moved_s = self._clock_s
+
+    def _follow(self, spots: list[Spot], step_s: float, at_once: bool, alerts: list[Alert]) -> list[Hotspot]:
+        assert self._frame is not None
+        seen, lost = self._tracker.follow(spots, step_s, max(self._frame.pixels.shape))
+        alerts += [self._alert("closed", track.story) for track in lost if track.story.finding]
+        confirm_s = 0.0 if at_once else self._settings.confirm_s
+        calibrated = self._frame.calibration is not None
+        hotspots = []
+        for track in seen:
+            best_view = self._tell(track, step_s, confirm_s, alerts)
+            spot, finding = track.spot, track.story.finding
+            if spot.suspect or (finding and (spot.grade or not calibrated)):
+                hotspots.append(_hotspot(spot, finding, best_view))
+        return hotspots
+
+    def _tell(self, track: Track, step_s: float, confirm_s: float, alerts: list[Alert]) -> bool:
+        """Add the alert that a sighting calls for, if any. True if it is the best view so far."""
+        story, spot = track.story, track.spot
+        if story.best is None:
+            if not story.is_confirmed_by(spot, step_s, confirm_s):
+                return False
+            alerts.append(self._raise(story, spot))
+            return True
+        if not story.is_bettered_by(spot, step_s, confirm_s):
+            return False
+        told = story.best.grade
+        story.keep(spot)
+        if is_news(spot.grade, told):
+            alerts.append(self._alert("updated", story))
+        return True
+
+    def _raise(self, story: Story, spot: Spot) -> Alert:
+        self._findings += 1
+        story.finding = self._findings
+        story.keep(spot)
+        return self._alert("raised", story)
+
+    def _alert(self, event: Event, story: Story) -> Alert:
+        frame, best = self._frame, story.best
+        assert frame is not None and best is not None and story.finding is not None
+        height, width = frame.pixels.shape
+        return Alert(
+            event=event,
+            finding=story.finding,
+            x=best.x,
+            y=best.y,
+            width=width,
+            height=height,
+            score=best.score,
+            grade=best.grade,
+            time_ns=frame.time_ns,
+            origin=frame.origin,
+        )
+
+
+def _hotspot(spot: Spot, finding: int | None = None, best_view: bool = False) -> Hotspot:
+    return Hotspot(
+        x=spot.x,
+        y=spot.y,
+        box=spot.box,
+        score=spot.score,
+        grade=spot.grade,
+        finding=finding,
+        best_view=best_view,
+    )

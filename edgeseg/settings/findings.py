@@ -6,6 +6,10 @@ from msgspec import Meta
 
 from edgeseg.settings.section import Section
 
+Share = Annotated[float, Meta(ge=0, le=1)]
+Zone = tuple[Share, Share, Share, Share]
+Limit = Annotated[float, Meta(ge=-60, le=2000)]
+
 
 class FindingsSettings(Section, frozen=True, kw_only=True):
     profile: Annotated[
@@ -18,3 +22,27 @@ class FindingsSettings(Section, frozen=True, kw_only=True):
         Annotated[float, Meta(ge=-60, le=70)] | None,
         Meta(description="The air temperature in Celsius, as a reference for grading."),
     ] = None
+    limit_c: Annotated[
+        Limit | None,
+        Meta(description="Anything hotter always alerts. Replaces the profile's limit (80 C as shipped)."),
+    ] = None
+    ignore: Annotated[
+        tuple[Zone, ...],
+        Meta(
+            description="Zones to ignore, each [left, top, right, bottom] in shares of the frame from 0 to 1. "
+            "The absolute limit holds in them too."
+        ),
+    ] = ()
+    confirm_s: Annotated[
+        float, Meta(ge=0, le=10, description="How long a hot spot must be seen before it is raised.")
+    ] = 0.15
+    forget_s: Annotated[
+        float, Meta(ge=0.5, le=60, description="How long a finding may be out of sight before it is closed.")
+    ] = 4.0
+
+    def __post_init__(self) -> None:
+        for left, top, right, bottom in self.ignore:
+            if left >= right or top >= bottom:
+                raise ValueError(
+                    f"the zone {[left, top, right, bottom]} is empty: write [left, top, right, bottom]"
+                )
