@@ -25,7 +25,7 @@ def silence() -> None:
     """Keep the libraries' own messages off stderr, unless the user has set their variables."""
     os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
     if "OPENCV_LOG_LEVEL" not in os.environ:
-        cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
+        getattr(cv2.utils, "logging", cv2).setLogLevel(0)  # The function moved after OpenCV 4.12.
 
 
 class Video:

@@ -1,6 +1,7 @@
 """From what a decoder gives to a frame: colours to heat, counts to degrees, gaps to NaN."""
 
 import functools
+import math
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
@@ -10,7 +11,7 @@ from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from edgeseg.errors import SourceError
-from edgeseg.records.calibration import CELSIUS, ZERO_C_IN_K, Calibration, Linear
+from edgeseg.records.calibration import CELSIUS, Calibration, Linear
 from edgeseg.records.frame import Frame
 from edgeseg.records.pixels import Mask, Pixels, as_pixels
 from edgeseg.settings.source import SourceSettings
@@ -22,7 +23,6 @@ if TYPE_CHECKING:
 # What mapping and survey tools write where a raster has no data.
 NO_DATA_MARKS = (-999, -9999, -10000, -32767, -32768, -99999)
 POSSIBLE_MEDIAN_C = (-150, 2000)
-HOTTEST_READING_C = 5000
 # Lossy codecs leave a grey picture with about this much colour.
 GREY_TOLERANCE = 12
 
@@ -47,6 +47,9 @@ class Interpreter:
             return self._display_frame(image, missing)
         if image.ndim == 3 and (image != image[..., :1]).any():
             raise SourceError("its colour channels differ and have over 8 bits: save the thermal band alone")
+        if image.dtype.kind == "f":
+            with np.errstate(invalid="ignore"):
+                image = image + 0  # Makes quiet any signalling NaN, which would upset every minimum taken.
         pixels = self._without(as_pixels(image), missing)
         if pixels.dtype == np.float32 and np.fmin.reduce(pixels, None) <= max(NO_DATA_MARKS):
             pixels = _with_gaps(pixels, np.isin(pixels, NO_DATA_MARKS))
@@ -62,7 +65,9 @@ class Interpreter:
     def _scale_of(self, pixels: Pixels, stated: Linear | None, fractional: bool) -> Linear | None:
         if stated is not None and not self._uncalibrated:
             if self._scale not in (None, stated):
-                self._warn(f"the file's own scale ({stated.describe()}) is used, not the one in the settings")
+                self._warn(
+                    f"the source's own scale ({stated.describe()}) is used, not the one in the settings"
+                )
             return stated
         if fractional and not self._declared and not self._unit_settled and not np.isnan(pixels).all():
             self._unit_settled = True
@@ -81,24 +86,23 @@ class Interpreter:
     def _measured(self, pixels: Pixels, calibration: Calibration | None) -> Frame:
         if calibration is None:
             return Frame(pixels)
-        # Absolute zero, the count 0 on a kelvin scale, is how cameras and tools mark a missing pixel.
-        floor = calibration.to_counts(0.001 - ZERO_C_IN_K)
-        if np.fmin.reduce(pixels, None) <= floor:
-            pixels = _with_gaps(pixels, pixels <= floor)
+        floor, roof = map(calibration.to_counts, scales.READINGS_C)
+        readings = pixels
+        if np.fmin.reduce(pixels, None) <= floor or np.fmax.reduce(pixels, None) >= roof:
+            readings = _with_gaps(pixels, (pixels <= floor) | (pixels >= roof))
         if isinstance(calibration, Linear):
-            median = scales.median_c(pixels, calibration)
-            if median < POSSIBLE_MEDIAN_C[0] or median > POSSIBLE_MEDIAN_C[1]:
+            median = scales.median_c(readings, calibration)
+            # A blank frame has no readings under any scale, and says nothing against this one.
+            none_left = math.isnan(median) and np.fmin.reduce(pixels, None) < np.fmax.reduce(pixels, None)
+            if median < POSSIBLE_MEDIAN_C[0] or median > POSSIBLE_MEDIAN_C[1] or none_left:
                 self._warn(
-                    f"with {calibration.describe()} the scene would be impossibly "
-                    f"{'cold' if median < 0 else 'hot'}, so it is read as counts: check --scale"
+                    f"with {calibration.describe()} the scene's temperatures would be impossible, "
+                    "so it is read as counts: check --scale"
                 )
                 return Frame(pixels)
-            roof = calibration.to_counts(HOTTEST_READING_C)
-            if calibration.ceiling is None and np.fmax.reduce(pixels, None) > roof:
-                pixels = _with_gaps(pixels, pixels > roof)
-            if message := scales.doubt(pixels, calibration):
-                self._warn(message)
-        return Frame(pixels, calibration=calibration)
+            if doubt := scales.doubt_at(median, calibration):
+                self._warn(doubt)
+        return Frame(readings, calibration=calibration)
 
     def _display_frame(self, picture: NDArray[np.uint8], missing: Mask | None) -> Frame:
         grey = picture if picture.ndim == 2 else _as_grey(picture)

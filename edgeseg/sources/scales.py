@@ -26,6 +26,8 @@ SCALES = {
 }
 UNITS = {"c": CELSIUS, "f": FAHRENHEIT, "k": KELVIN}
 
+# Absolute zero, the count 0 on a kelvin scale, and huge numbers are how missing pixels are marked.
+READINGS_C = (-273.14, 5000)
 PLAUSIBLE_MEDIAN_C = (-70, 150)
 # Nearly every scene holds something at about air temperature, which in kelvin, and on a mild day in
 # Fahrenheit, is a number above this range.
@@ -55,6 +57,7 @@ def parse_scale(text: str) -> Linear:
 def could_only_be_celsius(pixels: Pixels) -> bool:
     """False for numbers that may as well be kelvin, Fahrenheit, grey levels or a picture scaled to 0..1."""
     sample = _sample(pixels)
+    sample = sample[(sample > READINGS_C[0]) & (sample < READINGS_C[1])]
     if not sample.size or (sample == np.rint(sample)).all() or np.abs(sample).max() <= 1:
         return False
     return bool(COLDEST_IN_A_SCENE_C[0] <= sample[sample.size // 500] <= COLDEST_IN_A_SCENE_C[1])
@@ -68,8 +71,11 @@ def median_c(pixels: Pixels, calibration: Calibration) -> float:
 
 def doubt(pixels: Pixels, calibration: Calibration) -> str:
     """A message if the scene as a whole is implausibly hot or cold. Its text is the same on every frame."""
+    return doubt_at(median_c(pixels, calibration), calibration)
+
+
+def doubt_at(median: float, calibration: Calibration) -> str:
     low, high = PLAUSIBLE_MEDIAN_C
-    median = median_c(pixels, calibration)
     if not (median < low or median > high):
         return ""
     side = f"below {low}" if median < low else f"above {high}"

@@ -18,7 +18,9 @@ ABRUPT_STEP = 80
 HOT = 190
 
 MIN_EVIDENCE_SHARE = 0.15
-MAX_SOLIDITY = 0.75
+MIN_GLYPH_PX = 6
+MIN_GLYPH_STROKES = 4
+LARGEST_PARTS = 4
 MAX_LABEL_HEIGHT = 0.3
 MAX_LABELS = 100
 FILL_REACH_PX = 40
@@ -39,11 +41,11 @@ def erase_labels(heat: Picture, likeness: Picture) -> None:
         box = np.s_[max(0, top - stroke_px) : top + height + stroke_px, left : left + width]
         evidence_count = cv2.countNonZero(evidence[box])
         if evidence_count >= stroke_px and height <= MAX_LABEL_HEIGHT * len(heat):
-            thin = words[box] & (lift[box] > STROKE_CONTRAST)
-            _erase_word(heat[box], likeness[box], thin, evidence_count, stroke_px)
+            _erase_word(heat[box], likeness[box], lift[box] * words[box], evidence_count, stroke_px)
 
 
-def _erase_word(heat: Picture, likeness: Picture, thin: Picture, evidence_count: int, stroke_px: int) -> None:
+def _erase_word(heat: Picture, likeness: Picture, lift: Picture, evidence_count: int, stroke_px: int) -> None:
+    thin = (lift > STROKE_CONTRAST).view(np.uint8)
     strokes, glow = thin & (likeness >= WHITE), thin & (likeness == OWN)
     edged = cv2.dilate(strokes, _square(3))
     area = cv2.countNonZero(strokes)
@@ -51,16 +53,44 @@ def _erase_word(heat: Picture, likeness: Picture, thin: Picture, evidence_count:
     weight = max(np.count_nonzero(strokes & (likeness == FOREIGN)), evidence_count / 8)
     if evidence_count < MIN_EVIDENCE_SHARE * area or weight < np.count_nonzero(np.bitwise_and(edged, glow)):
         return
-    # A spot is solid, and a length of wire is narrow whichever way it lies.
-    narrow, long = sorted(side + 1 for side in cv2.minAreaRect(cv2.findNonZero(strokes))[1])
-    if narrow < 0.8 * stroke_px or area > MAX_SOLIDITY * narrow * long:
+    if not _looks_drawn(heat, (lift > lift.max() // 2).view(np.uint8)):
         return
     ink = (edged > 0) | ((cv2.dilate(strokes, _square(stroke_px)) > 0) & (likeness != OWN))
     # A marker often sits on the fault, whose white core is known by the hot colours around it.
     ink &= cv2.dilate(glow & (heat > HOT), _square(5)) == 0
     patch = heat.copy()
     _fill(patch, ink)
-    heat[:] = patch
+    # Whatever is broader than a stroke stays as hot as it was.
+    np.maximum(patch, cv2.morphologyEx(heat, cv2.MORPH_OPEN, _square(stroke_px)), out=heat)
+
+
+def _looks_drawn(heat: Picture, body: Picture) -> bool:
+    """A glyph beside another of like height, or one that is the same upside down, as a cross-hair is.
+
+    A glyph is much broader, whichever way it is measured, than its stroke. That rules out spots and straight
+    wires; the rest rules out a hot jumper's loop.
+    """
+    count, parts, stats, _ = cv2.connectedComponentsWithStats(body)
+    heights = stats[1:, cv2.CC_STAT_HEIGHT]
+    for part in sorted(range(1, count), key=lambda part: -stats[part, cv2.CC_STAT_AREA])[:LARGEST_PARTS]:
+        left, top, width, height, area = stats[part].tolist()
+        box = np.s_[top : top + height, left : left + width]
+        shape = parts[box] == part
+        hull = cv2.convexHull(cv2.findNonZero(shape.view(np.uint8)))
+        # A stroke's width is its area over half its outline, which is the pixels' sides less those shared.
+        shared = np.count_nonzero(shape[1:] & shape[:-1]) + np.count_nonzero(shape[:, 1:] & shape[:, :-1])
+        breadth = min(cv2.minAreaRect(hull)[1]) + 1
+        if breadth < max(MIN_GLYPH_PX, MIN_GLYPH_STROKES * area / (2 * area - shared)):
+            continue
+        # The rim of a spot is a ring too, but what it holds is as hot as itself.
+        between = (cv2.fillConvexPoly(np.zeros(shape.shape, np.uint8), hull, (1,)) > 0) & ~shape
+        if not between.any() or heat[box][between].mean() > heat[box][shape].mean() - STROKE_CONTRAST:
+            continue
+        in_a_row = np.count_nonzero((heights >= 0.6 * height) & (heights <= 1.7 * height)) > 1
+        upside_down = cv2.dilate(shape[::-1, ::-1].astype(np.uint8), _square(3)) > 0
+        if in_a_row or np.count_nonzero(shape & upside_down) >= 0.8 * area:
+            return True
+    return False
 
 
 def _square(side: int) -> Picture:

@@ -24,6 +24,7 @@ SNIFFED_CHARACTERS = 1 << 16
 MISSING = {"", "-", "na", "n/a", "#n/a", "#num!", "#value!", "#div/0!", "null", "none"}
 # FLIR marks readings outside the calibrated range with a sign before the number.
 _DECORATED = re.compile(rf"[<>~*']?\s*([-+]?[\d.]+(?:e[-+]?\d+)?)\s*(?:[{DEGREE_SIGNS}]?\s*([cfk])?)")
+_SUMMARY = re.compile(r"\W*(total|sum|mean|average|avg|median|min|max)", re.IGNORECASE)
 _FRAME_TITLE = re.compile(r"\W*(frame|image|time)\b", re.IGNORECASE)
 
 
@@ -33,6 +34,8 @@ class Grid:
     line_numbers: list[int] = field(default_factory=list)
     margin: int = MAX_LINE_CHARACTERS
     """How many cells at the start of every row are empty or a label."""
+    label: str = ""
+    """The first label that opens a row, with its place."""
     width: int = 0
     """Up to the last cell that any row fills."""
 
@@ -40,8 +43,9 @@ class Grid:
 def read(reading: Reading) -> Frames:
     notes: list[str] = []
     whole, shape = 0, None
+    text = io.TextIOWrapper(reading.file, encoding="utf-8-sig", errors="replace")
     try:
-        for grid in _grids(reading, notes):
+        for grid in _grids(text, notes):
             values = _without_numbering(_values(grid))
             if shape not in (None, values.shape):
                 raise SourceError(f"the grid at line {grid.line_numbers[0]} differs in size from the first")
@@ -53,18 +57,18 @@ def read(reading: Reading) -> Frames:
         if not whole:
             raise
         reading.warn(f"{error}; whole frames read: {whole}")
-        return
+    finally:
+        text.close()
     if not whole:
         raise SourceError("not a picture, video or temperature grid")
 
 
-def _grids(reading: Reading, notes: list[str]) -> Iterator[Grid]:
+def _grids(text: io.TextIOBase, notes: list[str]) -> Iterator[Grid]:
     """Each frame's rows. Lines of text go to `notes`."""
-    text = io.TextIOWrapper(reading.file, encoding="utf-8-sig", errors="replace")
     head = text.read(SNIFFED_CHARACTERS)
     if "\0" in head:
         raise SourceError("not UTF-8 text; save it as CSV in UTF-8")
-    fullest = max(head.split("\n"), key=lambda line: len(re.findall(r"\d[,;|\s\"]", line)))
+    fullest = max(head.split("\n"), key=lambda line: len(re.findall(r"\d\b", line)))
     separator = _separator(fullest)
     enough = max(2, len(_cells(fullest, separator)) // 2)
     text.seek(0)
@@ -91,10 +95,10 @@ def _grids(reading: Reading, notes: list[str]) -> Iterator[Grid]:
 
 
 def _separator(line: str) -> str | None:
-    """None for runs of spaces. A comma separates only where nothing else does."""
-    for mark in ";\t|":
-        if mark in line:
-            return mark
+    """None for runs of spaces. A comma separates only where nothing else is about as frequent."""
+    mark = max(";\t|", key=line.count)
+    if 2 * line.count(mark) >= max(1, line.count(",")):
+        return mark
     return None if len(re.findall(r"\d +[-+]?\d", line)) > line.count(",") // 4 else ","
 
 
@@ -129,7 +133,7 @@ def _add_row(grid: Grid, cells: list[str], line_number: int, enough: int, notes:
                 value is not None and cell != "" for value, cell in zip(values, filled, strict=True)
             )
             if None in values:
-                if numbers < enough or (not grid.rows and numbers < len(filled) * 0.9):
+                if sum(map(_looks_numeric, filled)) < (enough if grid.rows else 1.5 * enough):
                     return False
                 cell = filled[values.index(None)].strip()[:40]
                 raise SourceError(f"line {line_number}: {cell!r} is not a number") from None
@@ -137,6 +141,10 @@ def _add_row(grid: Grid, cells: list[str], line_number: int, enough: int, notes:
     # A row that is mostly gaps belongs to a grid that has begun. So does a short one, to be reported.
     if numbers < enough and (not grid.rows or not numbers or _is_label(cells[0])):
         return False
+    if _is_label(cells[0]):
+        if _SUMMARY.match(cells[0]):
+            return False
+        grid.label = grid.label or f"line {line_number}: {cells[0].strip()[:40]!r}"
     notes += [note for unit in units if (note := f"unit: {unit}") not in notes]
     grid.rows.append(row)
     grid.line_numbers.append(line_number)
@@ -148,7 +156,11 @@ def _add_row(grid: Grid, cells: list[str], line_number: int, enough: int, notes:
 
 
 def _is_label(cell: str) -> bool:
-    return bool(re.match(r"\s*[^\W\d]|.*[:=]", cell)) and _value(cell, set()) is None
+    return not _looks_numeric(cell) and _value(cell, set()) is None
+
+
+def _looks_numeric(cell: str) -> bool:
+    return any(map(str.isdigit, cell)) and not any(map(str.isalpha, cell))
 
 
 def _value(cell: str, units: set[str]) -> float | None:
@@ -178,6 +190,8 @@ def _values(grid: Grid) -> Values:
                 n for r, n in zip(grid.rows, grid.line_numbers, strict=True) if len(r) >= grid.width
             )
             raise SourceError(f"line {number} has {len(row)} cells, but line {widest} has {grid.width}")
+    if grid.label and not grid.margin:
+        raise SourceError(f"{grid.label} is not a number")
     if len(grid.rows) < 2:
         raise SourceError("one row of numbers is not a temperature grid")
     values = np.stack([row[grid.margin : grid.width] for row in grid.rows])

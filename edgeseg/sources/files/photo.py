@@ -1,5 +1,6 @@
 """JPEG, PNG and other single pictures. A radiometric JPEG gives its counts, never its preview."""
 
+import io
 import math
 from typing import Any
 
@@ -96,9 +97,10 @@ def _decoded(photo: Image.Image, reading: Reading) -> NDArray[Any]:
     deep_colour_png = photo.format == "PNG" and photo.mode != "I;16" and ";16" in str(photo.tile[0][3])
     if deep_colour_png or photo.format == "PPM":
         # Pillow would cut the first to 8 bits, and stretch the second's counts to the full range.
-        photo.verify()
         reading.file.seek(0)
-        image = cv2.imdecode(np.frombuffer(reading.file.read(), np.uint8), cv2.IMREAD_UNCHANGED)
+        data = reading.file.read()
+        Image.open(io.BytesIO(data), formats=FORMATS).verify()  # Finds damage quietly, where libpng prints.
+        image = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_UNCHANGED)
         if image is None:
             raise SourceError("damaged or cut short")
         return image
