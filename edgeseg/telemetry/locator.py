@@ -20,6 +20,7 @@ log = logging.getLogger(__name__)
 
 BETWEEN_SCENES_S = 1e6
 """Each file has its own timeline, so two scenes count as far apart in time."""
+RAY_EVERY_S = 0.09
 REVIEW_EVERY_S = 0.5
 """Also how long a spot that reads too cool for a known fault has to show its full heat."""
 
@@ -97,6 +98,8 @@ class Locator:
                 latitude=pose.latitude, longitude=pose.longitude, height_m=pose.height_m, method="aircraft"
             )
         time_s = self._scene_start_s + frame.time_s
+        if track.ray and 0 < time_s - track.ray.time_s < RAY_EVERY_S:
+            return
         if ray := ray_through(spot.x, spot.y, frame.pixels.shape, pose, time_s, self._settings):
             track.ray = ray
             track.sightlines.add(ray)

@@ -4,6 +4,7 @@ import contextlib
 import os
 import re
 import socket
+import termios
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Protocol
@@ -15,7 +16,7 @@ from edgeseg.telemetry.telemetry import TelemetryError
 DEFAULT_BAUD = 57600
 READ_BYTES = 65536
 
-UDP = re.compile(r"(?:udp(?:in|(out))?:(?://)?)?([\w.-]*):(\d{1,5})", re.IGNORECASE)
+UDP = re.compile(r"(?:udp(?:in|(out))?:(?://)?)?((?:[\w-]{1,63}\.)*[\w-]{0,63}):(\d{1,5})", re.I | re.ASCII)
 SERIAL = re.compile(r"(?:serial:(?://)?)?(/.+?)(?:[:,]\s*([1-9]\d{3,6}))?", re.IGNORECASE)
 
 
@@ -48,7 +49,7 @@ class SerialPort:
     def __init__(self, device: str, baud: int) -> None:
         try:
             self._serial = serial.Serial(device, baud, timeout=0, exclusive=True)
-        except ValueError as error:
+        except (ValueError, termios.error) as error:
             raise OSError(str(error)) from None
 
     def fileno(self) -> int:

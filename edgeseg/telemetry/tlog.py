@@ -25,6 +25,34 @@ LONGEST_GAP_S = 86400
 
 
 def open_tlog(path: Path, settings: TelemetrySettings) -> Replay:
+    navigation, length_s, last_utc_s = _read(path, _version(path), settings)
+
+    def log_time_s(frame: Frame) -> float:
+        by_utc_s = length_s + frame.time_ns / 1e9 - last_utc_s
+        if frame.time_ns and 0 <= by_utc_s <= length_s and (frame.still or settings.log_start_s is None):
+            return by_utc_s
+        if frame.still:
+            _warn_once(path, "pictures that were not taken during this log get no position from it")
+            return -math.inf
+        if settings.log_start_s is None:
+            _warn_once(
+                path, "taking the log and the video to start together; if not, set telemetry.log_start_s"
+            )
+        return frame.time_s + (settings.log_start_s or 0.0)
+
+    return Replay(lambda frame: (navigation, log_time_s(frame)))
+
+
+def _version(path: Path) -> tuple[int, int] | None:
+    try:
+        return path.stat().st_mtime_ns, path.stat().st_size
+    except OSError:
+        return None
+
+
+@functools.lru_cache(1)
+def _read(path: Path, version: object, settings: TelemetrySettings) -> tuple[Navigation, float, float]:
+    """The log, its length and the UTC of its end. A scan opens the same one for each of its pictures."""
     navigation = Navigation(settings)
     vehicle = Vehicle(navigation, settings, latest_s=math.inf)
     length_s, last_utc_s = 0.0, math.nan
@@ -37,23 +65,12 @@ def open_tlog(path: Path, settings: TelemetrySettings) -> Replay:
     if not navigation.places:
         sender = f" from system {settings.system_id}" if settings.system_id else ""
         raise TelemetryError(f"{path}: no MAVLink positions (GLOBAL_POSITION_INT){sender} in it")
+    return navigation, length_s, last_utc_s
 
-    @functools.cache
-    def warn_once(problem: str) -> None:
-        log.warning("%s: %s", path, problem)
 
-    def log_time_s(frame: Frame) -> float:
-        by_utc_s = length_s + frame.time_ns / 1e9 - last_utc_s
-        if frame.time_ns and 0 <= by_utc_s <= length_s and (frame.still or settings.log_start_s is None):
-            return by_utc_s
-        if frame.still:
-            warn_once("pictures that were not taken during this log get no position from it")
-            return -math.inf
-        if settings.log_start_s is None:
-            warn_once("taking the log and the video to start together; if not, set telemetry.log_start_s")
-        return frame.time_s + (settings.log_start_s or 0.0)
-
-    return Replay(lambda frame: (navigation, log_time_s(frame)))
+@functools.lru_cache(8)
+def _warn_once(path: Path, problem: str) -> None:
+    log.warning("%s: %s", path, problem)
 
 
 def _records(data: bytes, wanted: Container[int]) -> Iterator[tuple[float, Message]]:

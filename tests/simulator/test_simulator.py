@@ -42,7 +42,7 @@ def test_each_fault_crosses_the_view_once_and_can_be_measured(seed):
             if seen.whole and index % 5 == 0:
                 x, y = round(seen.x), round(seen.y)
                 core_c = simulator.frame(index).celsius[y - 1 : y + 2, x - 1 : x + 2]
-                assert core_c.max() == pytest.approx(seen.fault.celsius, abs=0.4)
+                assert core_c.max() == pytest.approx(seen.fault.celsius, abs=0.6)
                 assert core_c.min() > 0.8 * seen.fault.celsius
     assert sorted((fault.id, fault.celsius - fault.twins_c) for fault in in_view) == [
         *enumerate(simulator.settings.fault_rises_k, 1)
@@ -81,7 +81,7 @@ def test_the_shutter_freezes_the_picture_but_not_the_aircraft(simulator):
     before, frozen, after = (simulator.frame(index) for index in (420, 435, 436))
     assert np.array_equal(before.pixels, frozen.pixels)
     assert before.pose != frozen.pose
-    assert not np.array_equal(frozen.pixels, after.pixels)
+    assert np.median(after.celsius[:40] - frozen.celsius[:40]) < -0.3
 
 
 @pytest.mark.parametrize("pylon", [0, 1, 6000])

@@ -1,4 +1,4 @@
-"""How well the whole pipeline places simulated faults. For a longer run: python -m tests.telemetry.accuracy"""
+"""How well the whole pipeline places simulated faults. A longer run: python -m tests.telemetry.accuracy"""
 
 import math
 
@@ -49,5 +49,6 @@ if __name__ == "__main__":
     for name, chosen in (("every position sent", last >= 0), ("final positions", last == 1)):
         print(
             f"{name}: {chosen.sum()}, {np.mean((error_m <= radius_m)[chosen]):.1%} within the radius, "
-            f"median error {np.median(error_m[chosen]):.1f} m, median radius {np.median(radius_m[chosen]):.1f} m"
+            f"median error {np.median(error_m[chosen]):.1f} m, "
+            f"median radius {np.median(radius_m[chosen]):.1f} m"
         )

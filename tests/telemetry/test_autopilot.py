@@ -181,11 +181,15 @@ def test_a_live_timeline_forgets_old_samples():
 
 
 @pytest.mark.parametrize(
-    "address", ["ttyUSB0", "udp:14550", "udp:127.0.0.1:99999", "tcp:127.0.0.1:5760", __file__]
+    "address", ["ttyUSB0", "udp:14550", "udp:a..b:1", "udp:127.0.0.1:99999", "tcp:127.0.0.1:5760", __file__]
 )
 def test_a_wrong_address_is_refused(address):
     with pytest.raises(TelemetryError, match="not a serial port"):
         connect(address)
+
+
+def test_recorded_files_get_no_pose_from_a_live_autopilot(tmp_path):
+    assert open_telemetry(TelemetrySettings(mavlink=str(tmp_path / "tty")), "old.mp4", live=False) is None
 
 
 def test_a_port_in_use_is_refused():

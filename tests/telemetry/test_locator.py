@@ -231,3 +231,30 @@ def test_memory_is_flat_while_circling_a_fault():
         tracemalloc.stop()
     assert late - early < 100_000
     assert len(survey.alerts) < 6
+
+
+def test_the_radius_is_honest_from_any_side_at_any_range():
+    random, within = np.random.default_rng(0), []
+    for _ in range(150):
+        joint = np.array([0, random.uniform(10, 80), random.uniform(0, 40)])
+        course = random.uniform(0, math.tau)
+        path = (
+            np.linspace(-1, 1, 40)[:, None] * [math.cos(course), math.sin(course), 0] * random.uniform(2, 30)
+        )
+        start = np.array([0, 0, joint[2] + random.uniform(3, 40)])
+        pitch_deg = math.degrees(math.atan2(joint[2] - start[2], joint[1]))
+        gps_m, compass_deg, lens = random.normal(0, 1.2, 3), random.normal(0, 2), random.normal(1, 0.025)
+        survey = Survey()
+        for eye in start + path:
+            gps_m += random.normal(0, 0.03, 3)
+            angles = {
+                "yaw_deg": compass_deg + random.normal(0, 0.3),
+                "pitch_deg": random.normal(pitch_deg, 0.3),
+            }
+            if pixel := pixel_of(joint, eye, 0, pitch_deg):
+                survey.show(pose_at(*eye + gps_m, **angles, fov_deg=40 * lens), {"fault": (pixel, 60.0)})
+        survey.show(None, {})
+        places = [alert.position for alert in survey.alerts if alert.position.radius_m]
+        within += [error_m(place, joint) <= place.radius_m for place in places]
+    assert len(within) > 200
+    assert np.mean(within) >= 0.95

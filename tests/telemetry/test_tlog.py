@@ -1,6 +1,7 @@
 import contextlib
 import math
 
+import msgspec
 import numpy as np
 import pytest
 from pymavlink import mavutil
@@ -28,10 +29,9 @@ def record(utc_s, message):
 @pytest.fixture
 def replay(tmp_path):
     def replay(records, **settings):
-        (tmp_path / "flight.TLOG").write_bytes(b"".join(records))
-        return open_telemetry(
-            TelemetrySettings(mavlink=str(tmp_path / "flight.TLOG"), **settings), "video.mp4"
-        )
+        path = tmp_path / f"{len(list(tmp_path.iterdir()))}.TLOG"
+        path.write_bytes(b"".join(records))
+        return open_telemetry(TelemetrySettings(mavlink=str(path), **settings), "video.mp4")
 
     return replay
 
@@ -202,3 +202,19 @@ def test_a_real_flight_agrees_with_pymavlink_s_own_reader(data):
     assert 149 <= len(sent) - len(errors_m) < 200
     assert np.percentile(errors_m, 95) < 0.2
     assert max(errors_m) < 10
+
+
+def test_any_values_in_well_formed_messages_give_a_sound_pose_or_none(replay):
+    random, encoder = np.random.default_rng(0), mavlink.MAVLink(None, m.SYSTEM, 1)
+    records = hover()
+    for step, kind in enumerate(random.choice([24, 30, 31, 33, 132, 136, 158, 265, 271, 285], 3000).tolist()):
+        layout = mavlink.mavlink_map[kind]
+        payload = random.choice([0, 0, 0x3F, 0x7F, 0xFF, step % 256], layout.unpacker.size).astype(np.uint8)
+        message = mavlink.MAVLink_message(kind, layout.msgname)
+        records.append(record(UTC_S + step / 50, message._pack(encoder, layout.crc_extra, payload.tobytes())))
+    telemetry = replay(records, log_start_s=0)
+    poses = [pose for time_s in np.arange(0, 60, 0.02).tolist() if (pose := telemetry.pose_at(at(time_s)))]
+    assert len(poses) > 10
+    for pose in poses:
+        assert abs(pose.latitude) <= 90
+        assert all(value is None or math.isfinite(value) for value in msgspec.structs.astuple(pose))

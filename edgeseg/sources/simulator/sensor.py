@@ -27,14 +27,16 @@ class Sensor:
         self._noise_k = settings.noise_k * random.standard_normal(sheet, np.float32)
         self._stripes_k = 0.4 * settings.noise_k * random.standard_normal(width, np.float32)
 
-    def expose(self, celsius: Canvas, index: int) -> Pixels:
+    def expose(self, celsius: Canvas, index: int, drift_k: float) -> Pixels:
         height, width = celsius.shape
         cv2.GaussianBlur(celsius, (5, 5), BLUR_PX, celsius)
         celsius += self._stripes_k
         top, left = divmod((self._seed + index) * 40503 % NOISE_MARGIN_PX**2, NOISE_MARGIN_PX)
         noise = self._noise_k[top : top + height, left : left + width]
         scale = 1 / CENTIKELVIN.gain
-        counts = cv2.addWeighted(celsius, scale, noise, scale, CENTIKELVIN.to_counts(0), dtype=cv2.CV_16U)
+        counts = cv2.addWeighted(
+            celsius, scale, noise, scale, CENTIKELVIN.to_counts(drift_k), dtype=cv2.CV_16U
+        )
         counts[self.stuck_pixel[::-1]] = round(CENTIKELVIN.to_counts(STUCK_C))
         counts[self.dead_pixel[::-1]] = 0
         return counts

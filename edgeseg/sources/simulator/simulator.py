@@ -22,6 +22,8 @@ NAME = "simulator"
 FIRST_FREEZE_S = 14.0
 FREEZE_EVERY_S = 24.0
 RIM_K = 2.0
+DRIFT_K = 0.6
+"""How far all readings creep up before the shutter sets them back."""
 
 
 class Fault(Struct, frozen=True, kw_only=True):
@@ -68,7 +70,9 @@ class Simulator:
         canvas = self._landscape.paint(view)
         for strokes in (barn_near(view.eye[0]), self._line.strokes_near(_nearest_pylon(view))):
             draw(canvas, strokes, view.eye, view.projection, view.focal_px, RIM_K)
-        pixels = self._sensor.expose(canvas, self._shown(index))
+        shown = self._shown(index)
+        since_shutter_s = ((shown - 1) / self.settings.fps - FIRST_FREEZE_S) % FREEZE_EVERY_S
+        pixels = self._sensor.expose(canvas, shown, DRIFT_K * (since_shutter_s / FREEZE_EVERY_S - 0.5))
         time_s = index / self.settings.fps
         return Frame(
             pixels, time_s, calibration=CENTIKELVIN, pose=self._path.reported_pose(time_s), origin=NAME
