@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from edgeseg.clustering.fuzzy import TINY, member, move_centres, squared_distances, suppress, winners
+from edgeseg.clustering.fuzzy import member, move_centres, squared_distances, suppress, winners
 from edgeseg.clustering.grey import Floats, Grey, Labels, Plane
 from edgeseg.clustering.model import Model
+from edgeseg.jit import kernel
 from edgeseg.settings.clustering import ClusteringSettings
 
 
@@ -63,9 +64,15 @@ class IfsFcm(Sfcm):
     """Lan & Ma 2016, reconstructed: the winner gains its hesitation `1 - u - N(u)`, so losers share `N(u)`."""
 
     def kept(self, winning: Floats) -> Floats:
-        # N(u) / (1 - u), which is constant on the second of the complement's two straight pieces.
-        m0 = self.settings.m0
-        return np.maximum((1 - m0 / (1 - m0) * winning) / (1 + TINY - winning), (1 - m0) / m0)
+        _complement_share(winning, self.settings.m0)
+        return winning
+
+
+@kernel
+def _complement_share(u: Floats, m0: float) -> None:
+    """`N(u) / (1 - u)` in place. It is constant on the second of the complement's two straight pieces."""
+    for k in range(len(u)):
+        u[k] = (1 - u[k] * m0 / (1 - m0)) / (1 - u[k]) if u[k] < 1 - m0 else (1 - m0) / m0
 
 
 def fcm_centres(model: Model, guess: Floats) -> Floats:

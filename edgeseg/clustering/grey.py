@@ -19,6 +19,7 @@ Labels = NDArray[np.uint8]
 
 FLOAT_STEPS = 16384
 FILTERED_STEPS = 4096
+CHUNK_PIXELS = 4096
 LEAST_SPAN = 1e-30
 LEAST_SAMPLED_ROWS = 8
 # Counting and painting are so quick that only a large frame repays a second thread.
@@ -31,6 +32,14 @@ class Histogram(NamedTuple):
     x: Floats
     """The same on the scale of 0 to 1."""
     counts: Floats
+
+
+def occupied(tables: NDArray[Any]) -> Histogram:
+    """The sum of tables that have a column for each level, then one for missing pixels."""
+    size = tables.shape[1] - 1
+    levels, x, counts = np.empty(size, np.intp), np.empty(size), np.zeros(size)
+    found = _gather_occupied(tables, levels, x, counts)
+    return Histogram(levels[:found], x[:found], counts[:found])
 
 
 @dataclass(eq=False)
@@ -51,16 +60,18 @@ class Grey:
     @classmethod
     def of(cls, pixels: Pixels, threads: int = 1, row_step: int = 1) -> "Grey":
         """An integer frame gets a level for each count, so that its histogram loses nothing."""
-        low, high = float(pixels.min()), float(pixels.max())
-        missing, step = None, 1.0
+        if pixels.dtype != np.float32:
+            least, most = _extremes(pixels.ravel())
+            return cls(pixels, float(least), 1.0, most - least, None, threads, row_step)
+        low, high, missing = float(pixels.min()), float(pixels.max()), None
         if math.isnan(low):
             missing = np.isnan(pixels)
             low, high = (float(np.nan_to_num(end.reduce(pixels, None))) for end in (np.fmin, np.fmax))
-        span = high - low if high - low > LEAST_SPAN else 0
-        if span and pixels.dtype == np.float32:
-            # A power of two, so that whole counts stored as floats fall exactly on levels.
-            step = 2.0 ** math.ceil(math.log2(span / FLOAT_STEPS))
-        return cls(pixels, low, step, math.ceil(span / step), missing, threads, row_step)
+        if high - low < LEAST_SPAN:
+            return cls(pixels, low, 1.0, 0, missing)
+        # A power of two, so that whole counts stored as floats fall exactly on levels.
+        step = 2.0 ** math.ceil(math.log2((high - low) / FLOAT_STEPS))
+        return cls(pixels, low, step, math.ceil((high - low) / step), missing, threads, row_step)
 
     @property
     def span(self) -> float:
@@ -103,10 +114,6 @@ class Grey:
     def histogram(self) -> Histogram:
         return self._counted(self.row_step)
 
-    def histogram_of(self, counts: NDArray[Any]) -> Histogram:
-        (levels,) = (counts > 0).nonzero()
-        return Histogram(levels, levels / self.top, counts[levels].astype(np.float64))
-
     def _counted(self, row_step: int) -> Histogram:
         height, width = self.pixels.shape
         row_step = max(1, min(row_step, height // LEAST_SAMPLED_ROWS))
@@ -119,7 +126,7 @@ class Grey:
             _count(self.pixels, first, end, row_step, *self._scale, np.empty(width, np.uint16), tables[index])
 
         share(count_band, range(len(parts)))
-        histogram = self.histogram_of(tables.sum(axis=(0, 1), dtype=np.uint32)[:-1])
+        histogram = occupied(tables.reshape(-1, self.top + 2))
         return self._counted(1) if row_step > 1 and len(histogram.levels) < 2 else histogram
 
     def paint(self, winners: Labels) -> Labels:
@@ -128,8 +135,10 @@ class Grey:
         labels = np.empty(self.pixels.shape, np.uint8)
 
         def paint_band(band: Band) -> None:
-            row, cuts = np.empty(labels.shape[1], np.uint16), np.empty(len(levels), np.intp)
-            _paint(self.pixels, *band, *self._scale, levels, winners, cuts, row, labels)
+            first, end = band
+            chunk, cuts = np.empty(CHUNK_PIXELS, np.uint16), np.empty(len(levels), np.intp)
+            pixels, out = self.pixels[first:end].ravel(), labels[first:end].ravel()
+            _paint(pixels, *self._scale, levels, winners, cuts, chunk, out)
 
         share(paint_band, bands(labels.shape, self.threads, QUICK_BAND_PIXELS))
         return labels
@@ -150,12 +159,22 @@ class Grey:
 
 
 @kernel
-def _to_levels(
-    pixels: Pixels, y: int, low: float, gain: float, no_data: int, row: NDArray[np.uint16]
-) -> None:
-    for x in range(len(row)):
-        level = (np.float32(pixels[y, x]) - np.float32(low)) * np.float32(gain) + np.float32(0.5)
-        row[x] = np.int32(level if level < np.float32(no_data) else np.float32(no_data))
+def _extremes(counts: Pixels) -> tuple[int, int]:
+    least = most = counts[0]
+    for index in range(len(counts)):
+        least, most = min(least, counts[index]), max(most, counts[index])
+    return least, most
+
+
+@kernel
+def _to_levels(pixels: Pixels, low: float, gain: float, no_data: int, levels: NDArray[np.uint16]) -> None:
+    if pixels.itemsize < 4:
+        for i in range(len(pixels)):
+            levels[i] = np.uint16(pixels[i]) - np.uint16(low)
+    else:
+        for i in range(len(pixels)):
+            level = (np.float32(pixels[i]) - np.float32(low)) * np.float32(gain) + np.float32(0.5)
+            levels[i] = np.int32(level if level < np.float32(no_data) else np.float32(no_data))
 
 
 @kernel
@@ -172,7 +191,7 @@ def _count(
 ) -> None:
     """Neighbours are often equal, and one table would make each increment wait for the last."""
     for y in range(first, end, row_step):
-        _to_levels(pixels, y, low, gain, no_data, row)
+        _to_levels(pixels[y], low, gain, no_data, row)
         for quad in range(len(row) // 4):
             for table in range(4):
                 tables[table, row[np.uintp(4 * quad + table)]] += 1
@@ -181,17 +200,28 @@ def _count(
 
 
 @kernel
+def _gather_occupied(tables: NDArray[Any], levels: NDArray[np.intp], x: Floats, counts: Floats) -> int:
+    for table in range(len(tables)):
+        for level in range(len(counts)):
+            counts[level] += tables[table, level]
+    found, top = 0, len(counts) - 1
+    for level in range(top + 1):
+        if counts[level]:
+            levels[found], x[found], counts[found] = level, level / top, counts[level]
+            found += 1
+    return found
+
+
+@kernel
 def _paint(
     pixels: Pixels,
-    first: int,
-    end: int,
     low: float,
     gain: float,
     no_data: int,
     levels: NDArray[np.intp],
     winners: Labels,
     cuts: NDArray[np.intp],
-    row: NDArray[np.uint16],
+    chunk: NDArray[np.uint16],
     labels: Labels,
 ) -> None:
     """The label changes at only a few levels. Comparing with those vectorises; a look-up table would not."""
@@ -200,17 +230,17 @@ def _paint(
         if winners[index] != winners[index - 1]:
             cuts[cut_count] = index
             cut_count += 1
-    for y in range(first, end):
-        _to_levels(pixels, y, low, gain, no_data, row)
-        out, lowest = labels[y], winners[0]
-        for x in range(len(row)):
-            out[x] = lowest
+    for start in range(0, len(pixels), len(chunk)):
+        _to_levels(pixels[start : start + len(chunk)], low, gain, no_data, chunk)
+        out, lowest = labels[start : start + len(chunk)], winners[0]
+        for i in range(len(out)):
+            out[i] = lowest
         for cut in range(cut_count):
             index = cuts[cut]
             boundary = np.uint16((levels[index - 1] + levels[index]) // 2)
             change = np.uint8(winners[index] ^ winners[index - 1])
-            for x in range(len(row)):
-                out[x] ^= change if row[x] > boundary else np.uint8(0)
+            for i in range(len(out)):
+                out[i] ^= change if chunk[i] > boundary else np.uint8(0)
 
 
 @kernel
@@ -224,7 +254,7 @@ def _look_up(
     plane: Plane,
 ) -> None:
     for y in range(len(pixels)):
-        _to_levels(pixels, y, low, gain, no_data, row)
+        _to_levels(pixels[y], low, gain, no_data, row)
         for x in range(len(row)):
             plane[y, x] = table[row[x]]
 

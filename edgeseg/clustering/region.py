@@ -1,5 +1,6 @@
 """DIFCM's first look: the bright region that is most likely the target. The paper leaves the rule open."""
 
+import math
 from typing import NamedTuple
 
 import cv2
@@ -8,39 +9,53 @@ from numpy.typing import NDArray
 
 from edgeseg.clustering.fcm import Fcm
 from edgeseg.clustering.filters import box_mean
-from edgeseg.clustering.grey import Floats, Grey, Plane
+from edgeseg.clustering.grey import Floats, Grey, Plane, occupied
 from edgeseg.jit import kernel
 from edgeseg.records.pixels import Mask
 from edgeseg.settings.clustering import ClusteringSettings
 
+PAPER_DIAGONAL_PX = 400
 CLASSES = 3
 STEPS = 255
 SCORE, AREA, ROWS, COLUMNS = range(4)
 
 
 class Region(NamedTuple):
-    mask: Mask
-    centroid: tuple[float, float]
-    """Row and column."""
+    centroid: tuple[float, float] | None
+    """Row and column in the frame, or None if nothing stands out."""
+    inside: Plane
+    """Grey levels from the region."""
+    outside: Plane
 
 
-def rough_region(grey: Grey, x: Plane, settings: ClusteringSettings) -> Region:
-    """The best connected piece of FCM's top class, where pixels near the middle count for more."""
-    smooth = grey.filtered(box_mean(x, 5), STEPS)
+NOTHING = Region(None, np.ones(1, np.float32), np.zeros(1, np.float32))
+
+
+def rough_region(x: Plane, missing: Mask | None, settings: ClusteringSettings) -> Region:
+    """The best connected piece of FCM's top class, where pixels near the middle count for more.
+
+    A rough position needs no more pixels than the paper's frames had, so larger ones are sampled.
+    """
+    stride = max(1, int(math.hypot(*x.shape) / PAPER_DIAGONAL_PX))
+    x = np.ascontiguousarray(x[::stride, ::stride])
+    missing = None if missing is None else missing[::stride, ::stride]
+    smooth = Grey(x, 0.0, 1.0, 1, missing).filtered(box_mean(x, 5), STEPS)
     by_row, by_column = (
         np.exp(-0.5 * ((np.arange(length) - (length - 1) / 2) / length / settings.region_width) ** 2)
         for length in x.shape
     )
     tables = np.zeros((4, STEPS + 2))
     _count_weighted(smooth.pixels, by_row, by_column, np.empty(x.shape[1], np.uint16), tables)
-    smooth.histogram = smooth.histogram_of(tables.sum(axis=0)[:-1])
+    smooth.histogram = occupied(tables)
+    if len(smooth.histogram.levels) < 2:
+        return NOTHING
 
     fcm = Fcm(smooth, settings, CLASSES)
     fcm.start_cold(fcm.guess())
     fcm.converge()
     bright = fcm.labels() == int(fcm.v.argmax())
-    if grey.missing is not None:
-        bright &= ~grey.missing
+    if missing is not None:
+        bright &= ~missing
 
     count, pieces = cv2.connectedComponents(bright.view(np.uint8), connectivity=8)
     sums = np.zeros((count, 4))
@@ -50,9 +65,11 @@ def rough_region(grey: Grey, x: Plane, settings: ClusteringSettings) -> Region:
     )
     best = int(sums[:, SCORE].argmax())
     _, area, rows, columns = sums[best].tolist()
-    if not 0 < area < x.size:
-        return Region(np.zeros_like(bright), (0, 0))
-    return Region(pieces == best, (rows / area, columns / area))
+    inside = pieces == best
+    outside = ~inside if missing is None else ~(inside | missing)
+    if not area or not outside.any():
+        return NOTHING
+    return Region((stride * rows / area, stride * columns / area), x[inside], x[outside])
 
 
 @kernel

@@ -3,7 +3,6 @@
 import math
 from typing import cast
 
-import cv2
 import numpy as np
 
 from edgeseg.clustering import sweeps
@@ -12,11 +11,10 @@ from edgeseg.clustering.filters import Values, local_variance
 from edgeseg.clustering.fuzzy import TINY, winners
 from edgeseg.clustering.grey import Floats, Grey, Labels, Plane
 from edgeseg.clustering.model import Model
-from edgeseg.clustering.region import rough_region
+from edgeseg.clustering.region import PAPER_DIAGONAL_PX, rough_region
 from edgeseg.clustering.threads import Band, bands, share
 from edgeseg.settings.clustering import ClusteringSettings
 
-PAPER_DIAGONAL_PX = 400
 MOST_POSITION_EXPONENT = 20
 
 
@@ -94,14 +92,14 @@ class Difcm(Spatial):
         x = grey.plane()
         if settings.target == "cool":
             np.subtract(1, x, out=x)
-        self.region, self.position = rough_region(grey, x, settings)
+        self.region = rough_region(x, grey.missing, settings)
         e, mean_variance = local_variance(x, grey.threads)
         e += mean_variance
         np.divide(settings.omega * mean_variance, e, out=e)
         self.scene = sweeps.Scene(
             grey.with_gaps(x),
             e,
-            *position_weights(x.shape, self.position, settings),
+            *position_weights(x.shape, self.region.centroid or (0, 0), settings),
             np.float32(settings.lambda_),
             np.float32(settings.m),
         )
@@ -112,10 +110,6 @@ class Difcm(Spatial):
         """Between the frame's scale, cool class first, and the target's scale, background first."""
         return centres if self.settings.target == "warm" else 1 - centres[::-1]
 
-    def _region_means(self, plane: Plane) -> Floats:
-        outside = ~self.region if self.grey.missing is None else ~(self.region | self.grey.missing)
-        return np.array([cv2.mean(plane, part.view(np.uint8))[0] for part in (outside, self.region)])
-
     def centres(self) -> list[float]:
         return list(self._oriented(self.v[:, 0]).tolist())
 
@@ -123,10 +117,11 @@ class Difcm(Spatial):
         return int(self.settings.target == "warm")
 
     def guess(self) -> Floats:
-        return self._oriented(self._region_means(self.scene.x))
+        return self._oriented(np.array([self.region.outside.mean(), self.region.inside.mean()], float))
 
     def start_cold(self, guess: Floats) -> None:
-        self._start(self._oriented(guess), self._region_means(sugeno(self.scene.x, self.settings.lambda_)))
+        parts = (self.region.outside, self.region.inside)
+        self._start(self._oriented(guess), np.array([sugeno(x, self.settings.lambda_).mean() for x in parts]))
 
     def start(self, centres: Floats) -> None:
         grey = self._oriented(centres)
@@ -149,7 +144,7 @@ class Difcm(Spatial):
         return not self.u.min() <= 0.5 < self.u.max()
 
     def labels(self) -> Labels:
-        target = self.u > (0.5 if self.region.any() else 1)
+        target = self.u > (0.5 if self.region.centroid else 1)
         return (target if self.target() else ~target).view(np.uint8)
 
     def membership_maps(self) -> Plane:

@@ -151,13 +151,14 @@ def difcm_work(width: int) -> Plane:
 
 
 @kernel
-def _fixed_terms(x: Plane, lambda_: np.float32, v: Plane, terms: Plane) -> None:
-    for j in range(2):
-        grey, complement, out = v[j, 0], v[j, 1], terms[D0 + j]
-        for i in range(len(x)):
-            # The third of the triple makes the sum 1, so its difference is minus the other two.
-            a, b = x[i] - grey, (ONE - x[i]) / (ONE + lambda_ * x[i]) - complement
-            out[i + 1] = ZERO if np.isnan(a) else a * a + a * b + b * b
+def _distances(x: Plane, lambda_: np.float32, v: Plane, terms: Plane) -> None:
+    (grey0, complement0), (grey1, complement1) = (v[0, 0], v[0, 1]), (v[1, 0], v[1, 1])
+    for i in range(len(x)):
+        grey = ZERO if np.isnan(x[i]) else x[i]
+        complement = (ONE - grey) / (ONE + lambda_ * grey)
+        # The third of the triple makes the sum 1, so its difference is minus the other two.
+        a, b, c, d = grey - grey0, complement - complement0, grey - grey1, complement - complement1
+        terms[D0, i + 1], terms[D1, i + 1] = a * a + a * b + b * b, c * c + c * d + d * d
 
 
 @kernel
@@ -167,23 +168,19 @@ def _weigh(by_column: Plane, by_row: np.float32, most: np.float32, terms: Plane)
 
 
 @kernel
-def _q_terms(x: Plane, u: Plane, m: np.float32, terms: Plane) -> None:
+def _membership_terms(x: Plane, e: Plane, u: Plane, m: np.float32, terms: Plane) -> None:
+    if m != 2:
+        for i in range(len(x)):
+            terms[Q0, i + 1], terms[U1M, i + 1] = ONE - u[i], u[i]
+        raise_to(terms[Q0], m)
+        raise_to(terms[U1M], m)
     for i in range(len(x)):
-        terms[Q0, i + 1] = ZERO if np.isnan(x[i]) else ONE - u[i]
-    for i in range(len(x)):
-        terms[U1M, i + 1] = ZERO if np.isnan(x[i]) else u[i]
-    raise_to(terms[Q0], m)
-    raise_to(terms[U1M], m)
-    for i in range(terms.shape[1]):
-        terms[Q1, i] = terms[W1, i] * terms[U1M, i]
-
-
-@kernel
-def _p_terms(e: Plane, terms: Plane) -> None:
-    for i in range(len(e)):
-        terms[P0, i + 1] = e[i] * terms[U1M, i + 1] * terms[D0, i + 1]
-    for i in range(len(e)):
-        terms[P1, i + 1] = e[i] * terms[Q0, i + 1] * terms[D1, i + 1]
+        present = ZERO if np.isnan(x[i]) else ONE
+        u0m = present * ((ONE - u[i]) * (ONE - u[i]) if m == 2 else terms[Q0, i + 1])
+        u1m = present * (u[i] * u[i] if m == 2 else terms[U1M, i + 1])
+        p0, p1, q1 = e[i] * u1m * terms[D0, i + 1], e[i] * u0m * terms[D1, i + 1], u1m * terms[W1, i + 1]
+        terms[P0, i + 1], terms[P1, i + 1] = p0, p1
+        terms[Q0, i + 1], terms[Q1, i + 1], terms[U1M, i + 1] = u0m, q1, u1m
 
 
 @kernel
@@ -200,7 +197,7 @@ def difcm_start(scene: Scene, u: Plane, v: Plane, first: int, end: int, work: Pl
     x, _, by_row, by_column, most_weight, lambda_, m = scene
     terms, ratio = work[0], work[3, RATIO]
     for y in range(first, end):
-        _fixed_terms(x[y], lambda_, v, terms)
+        _distances(x[y], lambda_, v, terms)
         _weigh(by_column, by_row[y], most_weight, terms)
         for i in range(x.shape[1]):
             ratio[i] = max(terms[W1, i + 1] * terms[D1, i + 1], TINY) / max(terms[D0, i + 1], TINY)
@@ -216,12 +213,12 @@ def difcm_sweep(scene: Scene, u: Plane, v: Plane, first: int, end: int, work: Pl
     for below in range(first - 1, end + 1):
         terms = work[below % 3]
         if 0 <= below < height:
-            _fixed_terms(x[below], lambda_, v, terms)
+            _distances(x[below], lambda_, v, terms)
             _weigh(by_column, by_row[below], most_weight, terms)
-            _q_terms(x[below], u[below], m, terms)
-            _p_terms(e[below], terms)
+            _membership_terms(x[below], e[below], u[below], m, terms)
         else:
-            _clear(terms.ravel())
+            for term in range(P0, Q1 + 1):
+                _clear(terms[term])
         y = below - 1
         if y < first or (y - first) % 2:
             continue
@@ -231,8 +228,7 @@ def difcm_sweep(scene: Scene, u: Plane, v: Plane, first: int, end: int, work: Pl
             _sum_above_and_below(work[(y - 1) % 3, term], terms[term], around[term])
         for column in range(2):
             if column:
-                _q_terms(x[y], u[y], m, own)
-                _p_terms(e[y], own)
+                _membership_terms(x[y], e[y], u[y], m, own)
             for i in range(width):
                 p0 = around[P0, i + 1] + SIDE * (own[P0, i] + own[P0, i + 2])
                 p1 = around[P1, i + 1] + SIDE * (own[P1, i] + own[P1, i + 2])
@@ -255,9 +251,10 @@ def difcm_sums(scene: Scene, u: Plane, first: int, end: int, work: Plane, sums: 
         terms = work[below % 3]
         if 0 <= below < height:
             _weigh(by_column, by_row[below], most_weight, terms)
-            _q_terms(x[below], u[below], m, terms)
+            _membership_terms(x[below], e[below], u[below], m, terms)
         else:
-            _clear(terms.ravel())
+            for term in range(P0, Q1 + 1):
+                _clear(terms[term])
         y = below - 1
         if y < first:
             continue
