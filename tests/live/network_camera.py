@@ -10,6 +10,7 @@ import cv2
 import numpy as np
 
 from tests.live.server import Server
+from tests.scenes import write_video
 
 
 class NetworkCamera(Server):
@@ -145,10 +146,7 @@ def h264_units(picture, index):
 
 def ffv1_chunks(frames, path):
     """16-bit frames as Matroska at 25 a second, cut into as many equal pieces as there are frames."""
-    depth = [cv2.VIDEOWRITER_PROP_DEPTH, cv2.CV_16U, cv2.VIDEOWRITER_PROP_IS_COLOR, 0]
-    fourcc = cv2.VideoWriter.fourcc(*"FFV1")
-    writer = cv2.VideoWriter(str(path), cv2.CAP_FFMPEG, fourcc, 25, frames[0].shape[::-1], depth)
-    for frame in frames:
-        writer.write(frame)
-    writer.release()
-    return [bytes(piece) for piece in np.array_split(np.fromfile(path, np.uint8), len(frames))]
+    write_video(path, frames, fps=25)
+    # A live stream states no duration: turn that element into a void of the same length.
+    stream = path.read_bytes().replace(b"\x44\x89\x88", b"\xec\x89\x00", 1)
+    return [bytes(piece) for piece in np.array_split(np.frombuffer(stream, np.uint8), len(frames))]

@@ -10,6 +10,7 @@ import edgeseg
 from edgeseg.errors import SourceDownError, SourceError
 from tests.live.network_camera import HttpCamera, MjpegCamera, RtspCamera, ffv1_chunks
 from tests.live.scenes import assert_temperatures, celsius, counts, endless, playing, take
+from tests.scenes import write_video
 from tests.support import free_port
 
 RAMP = np.add.outer(np.arange(96), np.arange(128)).astype(np.uint8)
@@ -41,6 +42,14 @@ def test_16_bit_ffv1_is_exact_and_has_a_scale_only_when_named(tmp_path):
     assert any(np.array_equal(named.pixels, image) for image in sent)
     assert_temperatures(named)
     assert unnamed.celsius is None
+
+
+def test_a_file_on_a_web_server_is_played_whole_and_at_its_own_pace(tmp_path):
+    video = write_video(tmp_path / "flight.mkv", (counts(celsius(index)) for index in range(10)), fps=25)
+    with HttpCamera(playing(video.read_bytes())) as server:
+        frames = take(server.url()).frames
+    assert len(frames) == 10
+    assert np.diff([frame.time_s for frame in frames]).min() > 0.039
 
 
 def test_display_video_never_gets_the_named_models_scale():

@@ -228,6 +228,7 @@ def test_the_camera_is_found_among_others_and_two_are_not_guessed_between(plug, 
     plug(UNKNOWN, ["YUYV 640x480"], playing())
     plug(LEPTON, LEPTON_MODES, playing(lepton_frame(0)), number=2)
     assert read("camera").name.startswith("/dev/video2 ")
+    assert read("2").name.startswith("/dev/video2 ")
     plug(BOSON, ["Y16 320x256"], playing(), number=4)
     assert "/dev/video2 (USB 1e4e:0100), /dev/video4 (USB 09cb:4007)" in str(read("camera").error)
     assert read("camera", camera={"model": "boson"}).name.startswith("/dev/video4 ")

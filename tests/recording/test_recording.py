@@ -17,6 +17,7 @@ from edgeseg.errors import SourceError
 from edgeseg.records.calibration import Linear
 from edgeseg.records.frame import Frame
 from edgeseg.records.pose import Pose
+from edgeseg.settings.source import SourceSettings
 from edgeseg.sources.recording import Recorder, is_recording, open_recording, recorder, writer
 from tests.support import ROOT, free_address, wait_until
 from tests.support import edgeseg as run_edgeseg
@@ -96,6 +97,19 @@ def test_other_files_are_not_recordings(tmp_path):
     (tmp_path / "clip.mkv").write_bytes(b"video")
     (tmp_path / "clip.jsonl").write_text('{"label": "pylon"}')
     assert not any(map(is_recording, [tmp_path, tmp_path / "clip.mkv", tmp_path / "absent.mkv"]))
+
+
+def test_a_segment_among_photos_does_not_hide_them(tmp_path):
+    record(tmp_path, flight(1))
+    np.save(tmp_path / "photo.npy", np.ones((4, 4), np.uint16))
+    assert len(list(edgeseg.open_source(tmp_path))) == 2
+
+
+def test_a_scale_can_be_given_afterwards_to_frames_that_had_none(tmp_path):
+    counts = np.full((2, 2), 29315, np.uint16)
+    record(tmp_path, [Frame(counts), Frame(counts, calibration=Linear(0.02))])
+    frames = open_recording(tmp_path, SourceSettings(scale="centikelvin"))
+    assert [frame.celsius[0, 0] for frame in frames] == pytest.approx([20, 313.15], abs=0.01)
 
 
 def test_the_first_format_stays_readable_and_a_newer_one_is_refused(tmp_path):

@@ -22,10 +22,15 @@ def is_gstreamer(address: str) -> bool:
     return _GSTREAMER.match(address) is not None
 
 
+def is_device_number(address: str) -> bool:
+    """As OpenCV's users name a camera."""
+    return re.fullmatch("[0-9]{1,2}", address) is not None
+
+
 def is_live(address: str | Path) -> bool:
     """Whether the address means a camera or a stream, be it there at this moment or not."""
     text = str(address).strip()
-    if text.lower() == FIND_CAMERA:
+    if text.lower() == FIND_CAMERA or is_device_number(text):
         return not Path(text).exists()
     return is_url(text) or is_gstreamer(text) or bool(_DEVICE.fullmatch(text)) or _is_device(text)
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from edgeseg.errors import SourceDownError, SourceError
 from edgeseg.records.frame import Frame
 from edgeseg.settings import Settings
-from edgeseg.sources.live.addresses import FIND_CAMERA, is_gstreamer, is_url
+from edgeseg.sources.live.addresses import FIND_CAMERA, is_device_number, is_gstreamer, is_url
 from edgeseg.sources.live.camera import Camera, UnusableError
 from edgeseg.sources.live.readout import Readout
 from edgeseg.sources.live.stream import StreamCamera
@@ -55,8 +55,9 @@ def _connect(address: str, settings: Settings) -> Camera:
             "this is a GStreamer pipeline, and OpenCV's wheels are built without GStreamer: "
             "give the device or the stream's URL"
         )
-    device = find_camera(settings.camera) if address.lower() == FIND_CAMERA else Path(address)
-    return V4l2Camera(device, settings.camera)
+    if address.lower() == FIND_CAMERA:
+        return V4l2Camera(find_camera(settings.camera), settings.camera)
+    return V4l2Camera(Path(f"/dev/video{address}" if is_device_number(address) else address), settings.camera)
 
 
 def _next_usable(camera: Camera, readout: Readout, source: Source, timeout_s: int) -> Frame:

@@ -1,6 +1,7 @@
 """RTSP, HTTP and FFmpeg's other network streams."""
 
 import contextlib
+import math
 import os
 import time
 from collections.abc import Iterator
@@ -28,6 +29,8 @@ class StreamCamera:
         self.name, self.model = redact(url), choose_model(settings.camera)
         self._timeout_s = settings.camera.timeout_s
         self._backlog = Backlog(time.monotonic())
+        self._over_http = url.lower().startswith("http")
+        self._began_s = -math.inf
         options = [
             *(cv2.CAP_PROP_OPEN_TIMEOUT_MSEC, 1000 * self._timeout_s),
             *(cv2.CAP_PROP_READ_TIMEOUT_MSEC, 1000 * self._timeout_s),
@@ -51,12 +54,22 @@ class StreamCamera:
             raise SourceDownError(f"{self.name}: no frame for {self._timeout_s} s")
         if picture is None:
             raise SourceDownError(f"{self.name}: the stream has ended")
+        if self._video.count and self._over_http:
+            return picture, self._when_due(now_s)
         if self._backlog.is_stale(self._video.time_s, now_s, waited=now_s - asked_s > 2 * busy_s + 0.005):
             raise UnusableError("frames that come too late, from a blocked network or an overloaded board")
         return picture, now_s
 
     def close(self) -> None:
         self._video.close()
+
+    def _when_due(self, now_s: float) -> float:
+        """A file on a web server would come all at once and be dropped unseen, so keep to its own pace."""
+        due_s = self._began_s + self._video.time_s
+        if not now_s <= due_s < now_s + self._timeout_s:
+            self._began_s, due_s = now_s - self._video.time_s, now_s
+        time.sleep(due_s - now_s)
+        return due_s
 
 
 def _checked(url: str) -> str:

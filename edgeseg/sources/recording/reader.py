@@ -2,7 +2,6 @@
 
 import logging
 import zlib
-from collections.abc import Generator
 from contextlib import closing, suppress
 from pathlib import Path
 
@@ -10,7 +9,11 @@ import msgspec
 
 from edgeseg.errors import SourceError
 from edgeseg.records.frame import Frame
+from edgeseg.settings.source import SourceSettings
 from edgeseg.sources.ffmpeg import Video
+from edgeseg.sources.files.listing import list_files
+from edgeseg.sources.files.reading import Frames
+from edgeseg.sources.interpreter import Interpreter
 from edgeseg.sources.recording.segment import (
     INDEX,
     MAX_FRAMES,
@@ -30,20 +33,42 @@ MAX_INDEX_BYTES = MAX_FRAMES * 8192
 
 
 def is_recording(path: str | Path) -> bool:
-    """Whether this is a folder of segments, or either file of one."""
-    return any(map(_is_index, _indexes(Path(path))))
+    """Whether this is either file of a segment, or a folder whose only pictures and videos are segments."""
+    path = Path(path)
+    if not any(map(_is_index, _indexes(path))):
+        return False
+    return not path.is_dir() or all(map(_is_segment, list_files(path)))
 
 
-def open_recording(path: str | Path) -> Source:
+def open_recording(path: str | Path, settings: SourceSettings | None = None) -> Source:
+    """A scale in `settings` serves the frames that were recorded without one."""
     indexes = _indexes(Path(path))
     count = sum(len(_read_index(index)[1]) for index in indexes)
-    return Source(str(path), "video", _frames(Path(path), indexes), count=count)
+    source = Source(str(path), "video", _frames(Path(path), indexes), count=count)
+    if settings and settings.scale:
+        source.frames = _scaled(source.frames, Interpreter(settings, source.warn), source)
+    return source
+
+
+def _scaled(frames: Frames, interpreter: Interpreter, source: Source) -> Frames:
+    with closing(frames):
+        for frame in frames:
+            if frame.calibration is None:
+                scaled = interpreter.frame(frame.pixels)
+                frame.pixels, frame.calibration = scaled.pixels, scaled.calibration
+            else:
+                source.warn("the recording's own scale is used, not the one in the settings")
+            yield frame
 
 
 def _indexes(path: Path) -> list[Path]:
-    if path.is_dir():
-        return sorted(index for index in path.glob(f"*{INDEX}") if not index.name.startswith("."))
-    return [path.with_suffix(INDEX)] if path.suffix in (VIDEO, INDEX) else []
+    """Also of segments that have lost one of their two files, so that the loss is reported."""
+    files = path.glob("[!.]*") if path.is_dir() else [path]
+    return sorted({file.with_suffix(INDEX) for file in files if file.suffix in (VIDEO, INDEX)})
+
+
+def _is_segment(path: Path) -> bool:
+    return path.suffix == VIDEO and (path.stem.isdecimal() or _is_index(path.with_suffix(INDEX)))
 
 
 def _is_index(path: Path) -> bool:
@@ -69,7 +94,7 @@ def _read_index(path: Path) -> tuple[Header | None, list[bytes]]:
         raise SourceError(f"{path}: {error.strerror}") from None
 
 
-def _frames(path: Path, indexes: list[Path]) -> Generator[Frame, None, None]:
+def _frames(path: Path, indexes: list[Path]) -> Frames:
     total = 0
     for index in indexes:
         header, lines = _read_index(index)
@@ -84,7 +109,7 @@ def _frames(path: Path, indexes: list[Path]) -> Generator[Frame, None, None]:
             log.warning("%s: cut short or damaged after %d frames", index.with_suffix(VIDEO), whole)
 
 
-def _whole_frames(video_path: Path, header: Header, lines: list[bytes]) -> Generator[Frame, None, None]:
+def _whole_frames(video_path: Path, header: Header, lines: list[bytes]) -> Frames:
     with (
         suppress(msgspec.DecodeError, ValueError, SourceError),
         closing(Video(str(video_path.absolute()))) as video,

@@ -67,7 +67,7 @@ class Recorder:
 
     def _run(self) -> None:
         while True:
-            wait_s = self._segment and max(self._segment.deadline_s - time.monotonic(), 0)
+            wait_s = max(self._segment.deadline_s - time.monotonic(), 0) if self._segment else None
             try:
                 frame = self._waiting.get(timeout=wait_s)
             except queue.Empty:  # The camera has stalled. What it gave must not stay unsynced meanwhile.
