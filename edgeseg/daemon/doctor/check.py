@@ -1,0 +1,13 @@
+"""The outcome of one preflight check."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+
+class Check(Struct, frozen=True):
+    subject: str
+    verdict: Literal["ok", "warning", "failed", "skipped"]
+    detail: str
+    remedy: str = ""
+    """What to do about a warning or a failure."""
