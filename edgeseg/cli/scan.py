@@ -16,7 +16,7 @@ from edgeseg.settings import Settings
 @with_settings(**PIPELINE_FLAGS, **SURVEY_FLAGS)
 def command(
     settings: Settings,
-    paths: Annotated[list[Path], typer.Argument(help="Videos, photos, and folders of them.")],
+    paths: Annotated[list[str], typer.Argument(help="Videos, photos, and folders of them.")],
     out: Annotated[Path, typer.Option(metavar="DIR", help="A new folder, or that of a scan to resume.")],
     overlay: Annotated[
         bool, typer.Option("--overlay", help="Also draw masks and hot spots on each input.")

@@ -22,7 +22,6 @@ class Capture:
     def __init__(self, open_source: Callable[[], Source], settings: DaemonSettings) -> None:
         """Opens the source at once, so that a wrong one is refused before anything else starts."""
         self.mailbox = Mailbox()
-        self.ready = threading.Event()
         self.failure: BaseException | None = None
         self.first_frame: Frame | None = None
         """Of a recording, which can be read ahead without going stale."""
@@ -71,19 +70,16 @@ class Capture:
         if self.failure is not None or self._down:
             return "down", str(self.failure or self._down)
         notice = self.source.notice if self.source else ""
-        if self.mailbox.exhausted:
+        if self.mailbox.exhausted or self._stopping.is_set():
             return "ended", notice
-        if self._last_frame_s is None:
-            return "starting", notice
-        silent_s = time.monotonic() - self._last_frame_s
+        silent_s = time.monotonic() - (self._last_frame_s or time.monotonic())
         if self.first_frame is None and silent_s > max(STALL_S, 2.5 * (self.period_s or 0)):
             return "stalled", notice or "no new frames"
-        return "ok", notice
+        return "ok" if self.mailbox.taken else "starting", notice
 
     def _run(self, prepare: Callable[[], None], on_frame: Callable[[Frame], None]) -> None:
         try:
             prepare()
-            self.ready.set()
             self._last_frame_s = time.monotonic()
             for frame in self._camera() if self.first_frame is None else self._recording():
                 arrived_s = time.monotonic()

@@ -19,7 +19,7 @@ from edgeseg.pipeline import Pipeline
 from edgeseg.records.finding import Alert
 from edgeseg.records.flight import Flight
 from edgeseg.records.frame import Frame
-from edgeseg.records.health import Health
+from edgeseg.records.health import Health, SourceState
 from edgeseg.records.words import describe_alert
 from edgeseg.settings import Settings
 from edgeseg.sources import open_source
@@ -31,6 +31,8 @@ log = logging.getLogger(__name__)
 
 STATUS_PERIOD_S = 1.0
 IDLE_WAKE_S = 0.1
+# How long clients may take to fetch the last messages.
+STOP_PATIENCE_S, END_PATIENCE_S = 1.0, 10.0
 
 
 class Daemon:
@@ -87,6 +89,7 @@ class Daemon:
                 self._outbox.send_alerts(closed)
                 self._announce(closed)
                 self._report()
+                self._outbox.close(STOP_PATIENCE_S if self._stopping else END_PATIENCE_S)
         if self._capture.failure:
             raise self._capture.failure
 
@@ -141,8 +144,8 @@ class Daemon:
         now_s, (state, detail) = time.monotonic(), self._capture.state()
         if now_s < self._status_due_s and state == self._reported:
             return
-        if state != self._reported:
-            log.info("%s: %s", self.flight.source, f"{state} ({detail})" if detail else state)
+        if state != self._reported and state != "starting" and not self._capture.failure:
+            self._log_state(state, detail)
         self._status_due_s, self._reported = now_s + STATUS_PERIOD_S, state
         fps, median_ms, worst_ms = self._meter.read(now_s)
         latest, budget_s = self._latest, self._budget_s()
@@ -168,3 +171,12 @@ class Daemon:
             )
         )
         notify("WATCHDOG=1")
+
+    def _log_state(self, state: SourceState, detail: str) -> None:
+        if state == "ok":
+            detail = f"publishing on {self._outbox.publish_address}, link on {self._outbox.link_address}"
+        elif state == "ended":
+            detail = (
+                f"{self._meter.frames} frames and {self._findings} findings, kept in {self._outbox.directory}"
+            )
+        log.info("%s %s: %s", self.flight.source, state, detail)

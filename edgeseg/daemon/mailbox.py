@@ -9,7 +9,7 @@ class Mailbox:
     """Holds one frame and the time that it arrived, so that delay cannot build up."""
 
     def __init__(self) -> None:
-        self.drops = 0
+        self.taken = self.drops = 0
         self.closed = False
         self._held: tuple[Frame, float] | None = None
         self._changed = threading.Condition(threading.Lock())
@@ -31,6 +31,7 @@ class Mailbox:
         with self._changed:
             self._changed.wait_for(lambda: self._held is not None or self.closed, timeout_s)
             held, self._held = self._held, None
+            self.taken += held is not None
             self._changed.notify_all()
             return held
 

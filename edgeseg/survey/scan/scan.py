@@ -1,6 +1,7 @@
 """Hands out jobs, keeps their results, and resumes where an earlier scan stopped."""
 
 import contextlib
+import os
 import queue
 import shutil
 from collections.abc import Callable, Generator, Sequence
@@ -12,12 +13,13 @@ import msgspec
 
 from edgeseg.errors import EdgesegError
 from edgeseg.pipeline import Pipeline
-from edgeseg.records.flight import Flight, FlightLog, Outage
+from edgeseg.records.flight import Flight, FlightLog, Outage, Sighting
 from edgeseg.settings import Settings
+from edgeseg.sources.live import is_live, redact
 from edgeseg.store import Store
 from edgeseg.survey.report import write_report
 from edgeseg.survey.scan.jobs import MANIFEST, Job, list_jobs
-from edgeseg.survey.scan.worker import PROGRESS_PERIOD_S, Scanned, scan_job
+from edgeseg.survey.scan.worker import PROGRESS, PROGRESS_PERIOD_S, Scanned, scan_job
 
 # The settings that decide a scan's results. The rest may change when it resumes.
 DECISIVE = ("source", "clustering", "findings", "telemetry")
@@ -26,7 +28,11 @@ DECISIVE = ("source", "clustering", "findings", "telemetry")
 class Scan(contextlib.AbstractContextManager["Scan"]):
     """Writes only into `out`, which is new, empty, or left by this same scan."""
 
-    def __init__(self, paths: Sequence[Path], out: Path, settings: Settings, overlay: bool = False) -> None:
+    def __init__(
+        self, inputs: Sequence[str | Path], out: Path, settings: Settings, overlay: bool = False
+    ) -> None:
+        if live := [str(path) for path in inputs if is_live(str(path)) and not os.path.lexists(path)]:
+            raise EdgesegError(f"scan reads files; for {redact(live[0])}, use edgeseg run")
         Pipeline(settings)  # Refuses a wrong method or profile once, rather than for every file.
         self._out, self._settings, self._overlay = out.resolve(), settings, overlay
         self._in_force = msgspec.to_builtins(
@@ -34,7 +40,7 @@ class Scan(contextlib.AbstractContextManager["Scan"]):
         )
         self._in_force["source"]["address"] = ""
         self._spool = self._out / ".spool"
-        paths = [path.resolve() for path in paths]
+        paths = [Path(path).resolve() for path in inputs]
         self.jobs = list_jobs(paths, folders_are_sequences=settings.source.fps is not None)
         self._claim_folder(paths)
         self._store = Store(self._out / "store")
@@ -131,12 +137,10 @@ class Scan(contextlib.AbstractContextManager["Scan"]):
         with self._store.transaction():
             self._store.save_log(log)
             self._store.add_alerts(job.flight, scanned.alerts)
-            for view in {view for view, _ in scanned.sightings.values()}:
-                self._store.save_view(view, (self._spool / view).read_bytes())
-                (self._spool / view).unlink()
             for view, hotspot in scanned.sightings.values():
-                self._store.save_sighting(job.flight, view, hotspot)
-        (self._spool / f"{job.flight}.progress").unlink(missing_ok=True)
+                data = (self._spool / job.flight / view).read_bytes()
+                self._store.save_sighting(job.flight, Sighting(view, hotspot, data))
+        shutil.rmtree(self._spool / job.flight, ignore_errors=True)
 
     def _bytes_under_way(self) -> float:
-        return sum(float(file.read_text() or 0) for file in self._spool.glob("*.progress"))
+        return sum(float(file.read_text() or 0) for file in self._spool.glob(f"*/{PROGRESS}"))

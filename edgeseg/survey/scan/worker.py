@@ -18,6 +18,7 @@ from edgeseg.survey.scan.jobs import Job
 from edgeseg.survey.scan.outputs import Overlay, write_mask
 from edgeseg.telemetry import open_telemetry
 
+PROGRESS = "progress"
 PROGRESS_PERIOD_S = 0.25
 WAYPOINT_PERIOD_S = 1.0
 
@@ -43,7 +44,7 @@ def scan_job(job: Job, settings: Settings, out: Path, spool: Path, overlay: bool
     try:
         with ExitStack() as parts:
             source = parts.enter_context(open_source(job.path, settings))
-            if telemetry := open_telemetry(settings.telemetry, str(job.path)):
+            if telemetry := open_telemetry(settings.telemetry, str(job.path), live=False):
                 parts.callback(telemetry.close)
             painter = parts.enter_context(closing(Overlay(out / "overlays" / job.stem, source.fps)))
             single = source.kind == "stills" and source.count in (None, 1) and not job.path.is_dir()
@@ -71,7 +72,8 @@ def scan_job(job: Job, settings: Settings, out: Path, spool: Path, overlay: bool
 class _Collector:
     def __init__(self, spool: Path, job: Job) -> None:
         self.scanned = Scanned()
-        self._spool, self._progress = spool, spool / f"{job.flight}.progress"
+        self._spool, self._progress = spool / job.flight, spool / job.flight / PROGRESS
+        self._spool.mkdir(exist_ok=True)
         self._size_bytes = job.size_bytes
         self._best: dict[int, Evidence] = {}
         self._progress_due_s = time.monotonic() + PROGRESS_PERIOD_S
