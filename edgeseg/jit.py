@@ -3,7 +3,8 @@
 import contextlib
 import pickle
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextvars import ContextVar
 from typing import Any, TypeVar, cast
 
 import numba
@@ -13,6 +14,8 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Enough freedom to vectorise sums. "nnan" and "ninf" are left out because NaN marks missing pixels.
 FAST_MATH = {"reassoc", "contract", "nsz", "arcp", "afn"}
+
+_cached_only = ContextVar("cached_only", default=False)
 
 
 def kernel(function: Function) -> Function:
@@ -27,11 +30,30 @@ def kernel(function: Function) -> Function:
     return cast(Function, dispatcher)
 
 
+class NotCachedError(Exception):
+    """Raised within `cached_only` in place of compiling."""
+
+
+@contextlib.contextmanager
+def cached_only() -> Iterator[None]:
+    token = _cached_only.set(True)
+    try:
+        yield
+    finally:
+        _cached_only.reset(token)
+
+
 class _RepairingCache(FunctionCache):  # type: ignore[misc]
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
         stamp = self._impl.locator.get_source_stamp()
         self._cache_file = _CheckedFiles(self._cache_path, self._impl.filename_base, stamp)
+
+    def load_overload(self, signature: object, context: object) -> object:
+        compiled = super().load_overload(signature, context)
+        if compiled is None and _cached_only.get():
+            raise NotCachedError
+        return compiled
 
     def save_overload(self, signature: object, compiled: object) -> None:
         # A full disk or an index beyond repair costs the next start some time, and must not stop this one.

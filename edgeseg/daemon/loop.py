@@ -14,7 +14,7 @@ from edgeseg.daemon.feed import Feed, open_feed
 from edgeseg.daemon.meter import Meter
 from edgeseg.daemon.notify import notify
 from edgeseg.daemon.outbox import Outbox
-from edgeseg.daemon.rehearsal import PIXEL_TYPES, rehearse
+from edgeseg.daemon.rehearsal import PIXEL_TYPES, load_kernels
 from edgeseg.pipeline import Pipeline
 from edgeseg.records.finding import Alert
 from edgeseg.records.flight import Flight
@@ -110,7 +110,7 @@ class Daemon:
 
     def _prepare(self) -> None:
         first = self._capture.first_frame
-        rehearse(self._settings, PIXEL_TYPES if first is None else [first.pixels.dtype])
+        load_kernels(self._settings, PIXEL_TYPES if first is None else [first.pixels.dtype.name])
         # numba leaves a great many objects behind, and collecting them would pause a frame.
         gc.freeze()
         self._outbox.wait_for_subscribers()

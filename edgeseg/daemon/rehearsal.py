@@ -1,20 +1,52 @@
 """Get compilation over before the first frame."""
 
-from collections.abc import Iterable
+import contextlib
+import logging
+import os
+import subprocess
+import sys
+import threading
+from collections.abc import Sequence
 
+import msgspec
 import numpy as np
 from numpy.typing import DTypeLike
 
+from edgeseg.jit import NotCachedError, cached_only
 from edgeseg.pipeline import Pipeline
 from edgeseg.records.calibration import Linear
 from edgeseg.records.frame import Frame
 from edgeseg.records.segmentation import Effort
 from edgeseg.settings import Settings
 
-PIXEL_TYPES = (np.uint16, np.uint8, np.float32)
+log = logging.getLogger(__name__)
+
+PIXEL_TYPES = ("uint16", "uint8", "float32")
 
 
-def rehearse(settings: Settings, pixel_types: Iterable[DTypeLike] = PIXEL_TYPES) -> None:
+def load_kernels(settings: Settings, pixel_types: Sequence[str]) -> None:
+    """The compiler never gives back the 100 MB that it takes, so it runs in a process of its own."""
+    with contextlib.suppress(NotCachedError), cached_only():
+        rehearse(settings, pixel_types)
+        return
+    log.info("Compiling for this processor, which only the first start needs")
+    command = [sys.executable, "-m", __name__, *pixel_types]
+    environment = os.environ | {"PYTHONSAFEPATH": "1"}
+    # Whatever the compiler fails to leave in the cache is compiled here, and any error raised here.
+    with (
+        contextlib.suppress(OSError),
+        subprocess.Popen(
+            command, stdin=subprocess.PIPE, stderr=subprocess.DEVNULL, env=environment
+        ) as compiler,
+    ):
+        assert compiler.stdin is not None
+        compiler.stdin.write(msgspec.json.encode(settings) + b"\n")
+        compiler.stdin.flush()
+        compiler.wait()
+    rehearse(settings, pixel_types)
+
+
+def rehearse(settings: Settings, pixel_types: Sequence[DTypeLike] = PIXEL_TYPES) -> None:
     """Pan over a post with a hot joint at every effort, which calls each kernel that a flight will."""
     rows, columns = np.mgrid[:144, :240]
     scene = np.random.default_rng(0).normal(20, 1, rows.shape) + rows / 20
@@ -24,3 +56,17 @@ def rehearse(settings: Settings, pixel_types: Iterable[DTypeLike] = PIXEL_TYPES)
         for step, effort in enumerate([Effort.FULL, *Effort]):
             view = scene[:, 3 * step : 3 * step + 192].astype(pixel_type)
             pipeline.process(Frame(view, step / 8, calibration=Linear(0.5, 0)), effort)
+
+
+def _compile_for_parent() -> None:
+    def leave_with_parent() -> None:
+        os.read(sys.stdin.fileno(), 1)
+        os._exit(1)
+
+    settings = msgspec.json.decode(sys.stdin.buffer.readline(), type=Settings)
+    threading.Thread(target=leave_with_parent, daemon=True).start()
+    rehearse(settings, sys.argv[1:])
+
+
+if __name__ == "__main__":
+    _compile_for_parent()
