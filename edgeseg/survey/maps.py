@@ -60,7 +60,7 @@ def draw_maps(logs: list[FlightLog], entries: list[Entry]) -> list[Map]:
             place = position.latitude, position.longitude
             site = flown.get(entry.log.flight.id) or site_of(place)
             site.places.append((entry, offset_m(*site.anchor, *place)))
-    return [_draw(site) for site in sites if site.places or any(len(path) > 1 for path in site.paths)]
+    return [_draw(site) for site in sites if site.places or any(len(set(path)) > 1 for path in site.paths)]
 
 
 def _draw(site: _Site) -> Map:
