@@ -63,12 +63,18 @@ def command(
                     file=sys.stderr,
                 )
             if not isinstance(message, LinkState):
-                if message and (line := json_line(message) if json else narrator.line(message)):
+                if message and (
+                    line := json_line(message) if json else narrator.line(message, client.flight)
+                ):
                     print(line, flush=True)
             elif message.state == "refused":
                 raise LinkError(message.detail)
             else:
                 if message.state != "connecting":
-                    print(narrator.line(message), file=sys.stderr if json else sys.stdout, flush=True)
+                    print(
+                        narrator.line(message, client.flight),
+                        file=sys.stderr if json else sys.stdout,
+                        flush=True,
+                    )
                 if until_end and message.state == "ended":
                     return

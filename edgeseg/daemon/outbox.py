@@ -1,5 +1,6 @@
 """Where the frame loop leaves its results. Other threads store them and send them."""
 
+import math
 import time
 from contextlib import ExitStack
 from functools import partial
@@ -23,6 +24,8 @@ from edgeseg.records.pixels import Mask
 from edgeseg.records.result import Result
 from edgeseg.settings import Settings
 from edgeseg.store.keeper import Keeper
+
+SMALL_PREVIEW_PX = 160
 
 
 class Outbox:
@@ -83,7 +86,7 @@ class Outbox:
         if health and health.source != "ended":
             health = structs.replace(health, source="ended", source_detail=health.source_detail or "stopped")
         self._server.close(
-            health and self._status(health), max(deadline_s - time.monotonic(), patience_s / 2)
+            self._status(health) if health else None, max(deadline_s - time.monotonic(), patience_s / 2)
         )
         self._keeper.close()
 
@@ -104,10 +107,10 @@ class Outbox:
             **self._heading(seq, frame), bits=pack_mask(mask), hotspots=hotspots, origin=frame.origin
         )
 
-    def _preview(self, seq: int, frame: Frame) -> Preview:
+    def _preview(self, seq: int, frame: Frame, small: bool) -> Preview:
         pixels, calibration = frame.pixels, frame.calibration
         height, width = pixels.shape
-        shrink = max(width, height) / self._link.preview_px
+        shrink = max(width, height) / min(self._link.preview_px, SMALL_PREVIEW_PX if small else math.inf)
         if shrink > 1:
             size = max(1, round(width / shrink)), max(1, round(height / shrink))
             pixels = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)

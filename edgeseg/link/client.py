@@ -4,6 +4,7 @@ import asyncio
 import math
 import threading
 import time
+import weakref
 from collections.abc import AsyncIterator, Iterator
 from pathlib import Path
 
@@ -62,10 +63,12 @@ class Client:
         self._session = session = Session(self._connection, self._cursor, time.monotonic())
         session.masks, session.previews, session.window = masks, previews, window
         session.history, session.archive = history or bool(self._cursor.alerts), archive
+        self._hang_up = weakref.finalize(self, self._connection.close)
+        self._hang_up.atexit = False
         self._states = states
         self._told: LinkState | None = None
         self._closed = False
-        self._turn = threading.RLock()
+        self._turn = threading.Lock()
         self._waiting: _Wait | None = None
         try:
             session.dial(time.monotonic())
@@ -84,6 +87,11 @@ class Client:
         return self._session.status
 
     @property
+    def flight(self) -> str:
+        """The flight that the aircraft is on, or was last. Empty before the first contact."""
+        return self._session.flight
+
+    @property
     def malformed(self) -> int:
         """How many messages were dropped."""
         return self._session.malformed
@@ -99,19 +107,18 @@ class Client:
 
     def request_evidence(self, flight: str, finding: int) -> None:
         """It arrives among the other messages, with the topic "evidence"."""
-        with self._turn:
-            self._session.fetcher.want(flight, finding)
+        self._session.fetcher.want(flight, finding)
         self._ask_soon()
 
     def receive(self, timeout_s: float | None = None) -> Message | None:
         """None once the time is up or the client is closed."""
         deadline_s = time.monotonic() + (math.inf if timeout_s is None else timeout_s)
-        while True:
-            with self._turn:
-                message, wait_s = self._step(deadline_s)
-                if message or wait_s is None:
-                    return message
+        with self._turn:
+            message, wait_s = self._step(deadline_s)
+            while wait_s is not None:
                 self._connection.poller.poll(math.ceil(1e3 * wait_s))
+                message, wait_s = self._step(deadline_s)
+        return message
 
     async def receive_async(self, timeout_s: float | None = None) -> Message | None:
         """As `receive`. Cancelling it loses nothing."""
@@ -119,7 +126,7 @@ class Client:
         await asyncio.sleep(0)
         while True:
             message, wait_s = self._step(deadline_s)
-            if message or wait_s is None:
+            if wait_s is None:
                 return message
             # A socket's descriptor signals only changes, so first take what is there.
             if self._connection.poller.poll(0):
@@ -132,13 +139,15 @@ class Client:
                 waiting.end()
 
     def close(self) -> None:
-        """From any thread or task. It ends the iteration."""
+        """From any thread, task or signal handler. It ends the iteration, within a second."""
         self._closed = True
         if self._waiting:
             self._waiting.end()
-        with self._turn:
-            self._connection.close()
-            self._save()
+        if self._turn.acquire(blocking=False):  # Otherwise the reader has the sockets, and closes them.
+            try:
+                self._step(0.0)
+            finally:
+                self._turn.release()
 
     def __iter__(self) -> Iterator[Message]:
         return self
@@ -171,10 +180,12 @@ class Client:
         self.__exit__(kind)
 
     def _step(self, deadline_s: float) -> tuple[Message | None, float | None]:
-        """A message; or how long to wait for one, which is None if waiting is over."""
+        """A message if there is one, and how long to wait for one: None if the wait is over."""
+        if self._closed:
+            self._hang_up()
+        self._save()
         if self._closed:
             return None, None
-        self._save()
         now_s = time.monotonic()
         state = self._session.state(now_s)
         if self._states and state != self._told:

@@ -165,9 +165,7 @@ class Connection:
         try:
             socket.connect(self.address)
         except zmq.ZMQError as error:
-            raise LinkError(
-                f"cannot connect to {self.address}: {zmq.strerror(error.errno).lower()}"
-            ) from None
+            raise LinkError(f"cannot connect to {self.address}: {sockets.cause(error)}") from None
 
     def _watch(self, socket: Socket) -> Socket:
         self.poller.register(socket, zmq.POLLIN)

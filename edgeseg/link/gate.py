@@ -1,5 +1,6 @@
 """The aircraft's listening sockets, and who is let in by them."""
 
+import errno
 import logging
 import time
 
@@ -33,18 +34,17 @@ class Door:
         if keys:
             self.socket.curve_server, self.socket.curve_secretkey = True, keys.secret
         self.listener = sockets.monitor(self.socket, zmq.EVENT_ACCEPTED | zmq.EVENT_DISCONNECTED)
-        self.opened_s = self.knocked_s = 0.0
+        self.knocked_s = 0.0
 
     def open(self, flag: str) -> None:
         try:
             self.socket.bind(self.address)
         except zmq.ZMQError as error:
-            cause = zmq.strerror(error.errno).lower()
-            if error.errno in (zmq.ENODEV, zmq.EADDRNOTAVAIL):
+            cause = sockets.cause(error)
+            if error.errno in (errno.ENODEV, errno.EADDRNOTAVAIL):
                 cause = "not an address of this machine"
             raise LinkError(f"cannot listen on {self.address}: {cause}; choose another with {flag}") from None
         self.address = self.socket.getsockopt_string(zmq.LAST_ENDPOINT)
-        self.opened_s = time.monotonic()
 
     def count(self) -> None:
         for event, _ in sockets.events(self.listener):

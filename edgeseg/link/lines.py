@@ -15,11 +15,11 @@ class Narrator:
     """A line for each alert, status and change of state. Masks are summed up in the status line."""
 
     def __init__(self) -> None:
-        self._flight = ""
         self._masks = 0
         self._latest: MaskMessage | None = None
 
-    def line(self, message: Message) -> str | None:
+    def line(self, message: Message, flight: str) -> str | None:
+        """`flight` is the one under way."""
         if isinstance(message, MaskMessage):
             self._masks, self._latest = self._masks + 1, message
             return None
@@ -29,9 +29,8 @@ class Narrator:
             text = (
                 f"{utc(message.time_ns)} {message.aircraft} alert {message.number}, {describe_alert(message)}"
             )
-            text += f" (earlier flight {message.flight})" if self._flight not in ("", message.flight) else ""
+            text += f" (earlier flight {message.flight})" if flight not in ("", message.flight) else ""
         elif isinstance(message, Status):
-            self._flight = message.flight
             text = f"{utc(message.time_ns)} {message.aircraft} status: {'; '.join(self._facts(message))}"
         else:
             return None

@@ -19,20 +19,21 @@ class Shot:
         made_s: float,
         still: bool,
         mask: Callable[[], MaskMessage],
-        preview: Callable[[], Preview],
+        preview: Callable[[bool], Preview],
     ) -> None:
         self.seq, self.made_s, self.still = seq, made_s, still
         self._make_mask, self._make_preview = mask, preview
         self._mask: Parts | None = None
-        self._preview: Parts | None = None
+        self._previews: dict[bool, Parts] = {}
 
     def mask(self) -> Parts:
         self._mask = self._mask or encode(self._make_mask())
         return self._mask
 
-    def preview(self) -> Parts:
-        self._preview = self._preview or encode(self._make_preview())
-        return self._preview
+    def preview(self, small: bool = False) -> Parts:
+        if small not in self._previews:
+            self._previews[small] = encode(self._make_preview(small))
+        return self._previews[small]
 
 
 class Reel:
@@ -55,7 +56,7 @@ class Reel:
         newest = self._newest
         return bool(newest and newest.seq > after and (newest.still or now_s - newest.made_s < STALE_S))
 
-    def next(self, after: int, masks: bool, previews: bool) -> tuple[int, list[Parts]]:
+    def next(self, after: int, masks: bool, previews: bool, small: bool) -> tuple[int, list[Parts]]:
         """The frame for a client that has those up to `after`. Call only if `has_more`."""
         newest = self._newest
         assert newest
@@ -63,6 +64,4 @@ class Reel:
             seq, mask = next((still for still in self._stills if still[0] > after), (newest.seq, None))
             if mask and seq < newest.seq:
                 return seq, [mask]
-        return newest.seq, [
-            make() for wanted, make in ((previews, newest.preview), (masks, newest.mask)) if wanted
-        ]
+        return newest.seq, ([newest.preview(small)] if previews else []) + ([newest.mask()] if masks else [])

@@ -36,6 +36,8 @@ AWAKE_S = 2.5 * RENEWAL_S
 FORGET_S = 60.0
 QUICK_S, QUICK_WINDOW = 0.05, 4
 """While frames are acknowledged this quickly, this many may be on their way. Otherwise, one."""
+CRAWLING_S, RECOVERED_S = 1.0, 0.25
+"""Previews shrink when a frame takes this long, since alerts share the radio, and grow again at this."""
 ENTRIES_A_MESSAGE, WAYPOINTS_A_MESSAGE = 100, 100
 REQUESTS_A_TURN = 64
 
@@ -69,6 +71,7 @@ class Peer:
         self.last_seq = 0
         self.on_the_way: deque[tuple[int, float]] = deque()
         self.round_trip_s = QUICK_S
+        self.crawling = False
         self.changes: WantChanges | None = None
         self.last_revision = 0
 
@@ -159,6 +162,7 @@ class Router:
             peer.last_seq = max(peer.last_seq, request.after)
             while peer.on_the_way and (peer.on_the_way[0][0] <= request.after or not peer.frames):
                 peer.round_trip_s = now_s - peer.on_the_way.popleft()[1]
+                peer.crawling = peer.round_trip_s > (RECOVERED_S if peer.crawling else CRAWLING_S)
             self._send_bulk(peer, now_s)
         elif isinstance(request, WantChanges) and request.flight == self._flight:
             peer.changes = request
@@ -189,7 +193,9 @@ class Router:
 
     def _send_bulk(self, peer: Peer, now_s: float) -> None:
         while peer.frames and peer.has_credit(now_s) and self._reel.has_more(peer.last_seq, now_s):
-            seq, messages = self._reel.next(peer.last_seq, peer.frames.masks, peer.frames.previews)
+            seq, messages = self._reel.next(
+                peer.last_seq, peer.frames.masks, peer.frames.previews, peer.crawling
+            )
             if not all(self._send(peer, parts) for parts in messages):
                 return
             peer.last_seq = seq

@@ -1,6 +1,6 @@
 """The aircraft's end: one thread that owns both sockets, and sleeps unless there is something to do."""
 
-import contextlib
+import ctypes
 import socket
 import threading
 import time
@@ -26,6 +26,10 @@ PUBLISH_QUEUE = 2000
 MIN_LINGER_S, MAX_LINGER_S = 0.2, 1.0
 DRAIN_CHECK_MS = 50
 
+# Python's own write gives the interpreter to the thread that it wakes, and the frame loop then waits until
+# every client has been served. This way that thread runs once the loop has finished with the frame.
+_write_holding_gil = ctypes.PyDLL(None).write
+
 
 class Server:
     """Binds at once, and serves from `start` on. No call but `close` waits for the network."""
@@ -47,12 +51,12 @@ class Server:
         self._frames_wanted = False
         self._published = 0
         self._farewell: tuple[Status | None, float] | None = None
+        # To a subscriber XPUB is PUB. It also tells us whether there is one.
+        self._publish = Door(self._context, zmq.XPUB, publish, publish_keys, settings.max_clients)
+        self._link = Door(self._context, zmq.ROUTER, link, link_keys, 2 * settings.max_clients)
+        self._gate = Gate(self._context, self._publish, self._link)
+        self._configure(self._publish.socket, self._link.socket)
         try:
-            # To a subscriber XPUB is PUB. It also tells us whether there is one.
-            self._publish = Door(self._context, zmq.XPUB, publish, publish_keys, settings.max_clients)
-            self._link = Door(self._context, zmq.ROUTER, link, link_keys, 2 * settings.max_clients)
-            self._gate = Gate(self._context, self._publish, self._link)
-            self._configure(self._publish.socket, self._link.socket)
             self._publish.open("--publish")
             self._link.open("--link")
         except BaseException:
@@ -71,13 +75,14 @@ class Server:
 
     def start(self, archive: Archive) -> None:
         self._archive, self._published = archive, archive.start
+        self._started_s = time.monotonic()
         self._router = Router(self._link.socket, archive, self._reel, 2 * self._link.limit)
         self._thread = threading.Thread(target=self._run, name="link", daemon=True)
         self._thread.start()
 
     def wait_for_subscribers(self) -> None:
         """Give those that were started first the time to join: PUB keeps nothing for latecomers."""
-        opened_s = self._link.opened_s
+        opened_s = self._started_s
         while True:
             knocked_s = max(self._link.knocked_s, self._publish.knocked_s)
             until_s = min(max(opened_s + JOIN_S, knocked_s + HANDSHAKE_S), opened_s + MAX_JOIN_S)
@@ -98,8 +103,7 @@ class Server:
 
     def wake(self) -> None:
         """Call when the archive has news."""
-        with contextlib.suppress(OSError):
-            self._bell.send(b"!")
+        _write_holding_gil(self._bell.fileno(), b"!", ctypes.c_size_t(1))
 
     def close(self, last_status: Status | None = None, patience_s: float = 0.0) -> None:
         """Wait until the clients that are listening have everything, or for `patience_s`."""
@@ -108,7 +112,7 @@ class Server:
             self.wake()
             self._thread.join()
         else:
-            self._context.destroy()
+            self._close_sockets()
         self._alarm.close()
         self._bell.close()
 
@@ -119,9 +123,12 @@ class Server:
             self.failure = error
             raise
         finally:
-            for door in (self._publish, self._link):
-                door.socket.monitor(None, 0)
-            self._context.destroy()
+            self._close_sockets()
+
+    def _close_sockets(self) -> None:
+        for door in (self._publish, self._link):
+            door.socket.monitor(None, 0)
+        self._context.destroy()
 
     def _serve(self) -> None:
         duties = {

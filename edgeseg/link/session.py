@@ -45,7 +45,7 @@ class Session:
         """The number of the last alert that this run has sent."""
         self._connection, self._cursor = connection, cursor
         self._decoder = Decoder(get_args(Reply))
-        self._flight = ""
+        self.flight = ""
         self._resumed = self._fresh = False
         self._confirmed = self._seq = self._revision = 0
         self._stepped_s = self._heard_s = self._bulk_heard_s = now_s
@@ -55,7 +55,11 @@ class Session:
     def state(self, now_s: float) -> LinkState:
         connection, status = self._connection, self.status
         if status and status.source == "ended" and connection.problem.state != "refused":
-            return LinkState("ended", status.source_detail)
+            missing = 0 if connection.plain else status.last_alert - self.position
+            owed = (
+                f"{missing} alerts are still in its store, and come at its next start" if missing > 0 else ""
+            )
+            return LinkState("ended", owed or status.source_detail)
         if not (status and self._fresh and connection.is_up):
             return connection.problem
         if now_s - self._heard_s > SILENCE_S:
@@ -157,12 +161,14 @@ class Session:
         elif self._bulk_owed_s is None:
             self._bulk_owed_s = now_s
         self.status, self._fresh = status, True
-        if self._resumed and status.flight != self._flight:
+        if self._connection.plain:
+            self.flight = status.flight
+        elif self._resumed and status.flight != self.flight:
             self._resume()
 
     def _note_resumed(self, resumed: Resumed, now_s: float) -> None:
-        if resumed.flight != self._flight:
-            self._flight, self._seq, self._revision = resumed.flight, 0, 0
+        if resumed.flight != self.flight:
+            self.flight, self._seq, self._revision = resumed.flight, 0, 0
         # Only what came before the first meeting is left out, never a flight that was missed later.
         self._cursor.alerts |= resumed.skipped
         self.history = self._resumed = True
@@ -171,7 +177,7 @@ class Session:
         self._ask_for_records(now_s)
 
     def _note_frame(self, frame: MaskMessage | Preview, now_s: float) -> None:
-        if frame.flight != self._flight:
+        if frame.flight != self.flight or self._connection.plain:
             return
         if frame.seq > self._seq:
             took_s = now_s - self._bulk_heard_s
@@ -185,8 +191,8 @@ class Session:
         if isinstance(reply, Chunk):
             message = self.fetcher.add_chunk(reply, now_s)
         elif isinstance(reply, LogPiece):
-            message = self.fetcher.add_piece(reply, self._flight)
-        elif reply.flight == self._flight:
+            message = self.fetcher.add_piece(reply, self.flight)
+        elif reply.flight == self.flight:
             self.fetcher.note(reply)
             self._revision = reply.revision
         self._ask_for_records(now_s, changes=isinstance(reply, Changes) or not self.fetcher.busy)
@@ -194,11 +200,11 @@ class Session:
 
     def _ask_for_alerts(self) -> None:
         self._confirmed = self.position
-        self._connection.send(WantAlerts(flight=self._flight, after=self.position), bulk=False)
+        self._connection.send(WantAlerts(flight=self.flight, after=self.position), bulk=False)
 
     def _ask_for_frames(self) -> None:
         request = WantFrames(
-            flight=self._flight, after=self._seq, masks=self.masks, previews=self.previews, window=self.window
+            flight=self.flight, after=self._seq, masks=self.masks, previews=self.previews, window=self.window
         )
         self._connection.send(request, bulk=True)
 
@@ -206,5 +212,5 @@ class Session:
         if request := self.fetcher.next_request(now_s):
             self._connection.send(request, bulk=True)
         if self.archive and changes:
-            wish = WantChanges(flight=self._flight, after=self._revision, busy=self.fetcher.busy)
+            wish = WantChanges(flight=self.flight, after=self._revision, busy=self.fetcher.busy)
             self._connection.send(wish, bulk=True)

@@ -53,6 +53,10 @@ def new_socket(context: Context, kind: int, address: str) -> Socket:
     return socket
 
 
+def cause(error: zmq.ZMQError) -> str:
+    return zmq.strerror(error.errno or 0).lower()
+
+
 def send(socket: Socket, parts: Sequence[bytes]) -> bool:
     """Never waits. False if the peer is gone or its queue is full."""
     try:

@@ -4,6 +4,7 @@ import contextlib
 import errno
 import itertools
 import logging
+import shutil
 import sqlite3
 from collections.abc import Iterator
 from pathlib import Path
@@ -71,9 +72,9 @@ def disk_errors(directory: Path) -> Iterator[None]:
         yield
     except (FileExistsError, NotADirectoryError):
         raise StoreError(f"{directory}: a store is a folder, and this is a file") from None
-    except (OSError, sqlite3.Error) as error:
+    except (OSError, sqlite3.Error, UnicodeDecodeError) as error:
         cause = error.strerror if isinstance(error, OSError) else error
-        state = _state_after(error)
+        state = _state_after(error, directory)
         raise DiskError(f"{directory}: {'damaged store: ' * (state == 'damaged')}{cause}", state) from None
 
 
@@ -83,13 +84,16 @@ def note_damage(directory: Path) -> None:
         (directory / DAMAGE_NOTE).touch()
 
 
-def _state_after(error: Exception) -> DiskState:
+def _state_after(error: Exception, directory: Path) -> DiskState:
     # Python 3.10 does not give SQLite's error codes.
-    if type(error) is sqlite3.DatabaseError:
+    if type(error) in (sqlite3.DatabaseError, UnicodeDecodeError):
         return "damaged"
     code, text = getattr(error, "errno", None), str(error)
     if code in (errno.ENOSPC, errno.EDQUOT) or "disk is full" in text:
         return "full"
+    with contextlib.suppress(OSError):
+        if "I/O error" in text and shutil.disk_usage(directory).free < 100_000:
+            return "full"
     if code in (errno.EROFS, errno.EACCES, errno.EPERM) or "readonly" in text or "unable to open" in text:
         return "read-only"
     return "failed"
@@ -113,9 +117,15 @@ def lock(directory: Path) -> sqlite3.Connection:
 def open_to_read(directory: Path) -> sqlite3.Connection:
     if not (directory / FILE_NAME).is_file():
         raise StoreError(f"{directory}: not a store: it has no {FILE_NAME}")
-    with _closed_on_error(_connect(directory, "ro")) as database:
-        if not _is_empty(database, directory):
-            return database
+    try:
+        database, empty = _open(directory, "mode=ro")
+    except sqlite3.OperationalError:
+        # Even a reader needs an index file beside the journal, which a full or read-only disk cannot take.
+        if _has_journal(directory):
+            raise
+        database, empty = _open(directory, "immutable=1")
+    if not empty:
+        return database
     # The first start was cut short before it had written anything.
     database.close()
     database = sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False)
@@ -124,8 +134,8 @@ def open_to_read(directory: Path) -> sqlite3.Connection:
 
 
 def open_to_write(directory: Path) -> sqlite3.Connection:
-    with _closed_on_error(_connect(directory, "rwc")) as database:
-        empty = _is_empty(database, directory)
+    database, empty = _open(directory, "mode=rwc")
+    with _closed_on_error(database):
         # By way of MEMORY, so that no crash leaves a rollback journal, which a reader could not play back.
         if database.execute("PRAGMA journal_mode").fetchone()[0] != "wal":
             database.execute("PRAGMA journal_mode = MEMORY")
@@ -137,6 +147,7 @@ def open_to_write(directory: Path) -> sqlite3.Connection:
         )
         if empty:
             database.executescript(SCHEMA)
+        database.executescript("BEGIN IMMEDIATE; COMMIT")  # Fail now, if the disk has no room for a journal.
         return database
 
 
@@ -162,9 +173,9 @@ def set_aside_if_damaged(directory: Path) -> Path | None:
 
 
 def _damage(directory: Path) -> str | None:
-    path, journal = directory / FILE_NAME, directory / f"{FILE_NAME}-wal"
+    path = directory / FILE_NAME
     if not path.exists() or not path.stat().st_size:
-        return "only its journal is left" if journal.exists() and journal.stat().st_size else None
+        return "only its journal is left" if _has_journal(directory) else None
     if (directory / DAMAGE_NOTE).exists():
         return "a part of it could not be read"
     try:
@@ -180,9 +191,17 @@ def _damage(directory: Path) -> str | None:
     return None
 
 
-def _connect(directory: Path, mode: str) -> sqlite3.Connection:
-    address = f"{(directory / FILE_NAME).resolve().as_uri()}?mode={mode}"
-    return sqlite3.connect(address, uri=True, isolation_level=None, check_same_thread=False)
+def _has_journal(directory: Path) -> bool:
+    journal = directory / f"{FILE_NAME}-wal"
+    return journal.exists() and journal.stat().st_size > 0
+
+
+def _open(directory: Path, how: str) -> tuple[sqlite3.Connection, bool]:
+    """The file, and whether it is still empty."""
+    address = f"{(directory / FILE_NAME).resolve().as_uri()}?{how}"
+    database = sqlite3.connect(address, uri=True, isolation_level=None, check_same_thread=False)
+    with _closed_on_error(database):
+        return database, _is_empty(database, directory)
 
 
 def _is_empty(database: sqlite3.Connection, directory: Path) -> bool:
@@ -201,9 +220,9 @@ def _is_empty(database: sqlite3.Connection, directory: Path) -> bool:
 
 
 @contextlib.contextmanager
-def _closed_on_error(database: sqlite3.Connection) -> Iterator[sqlite3.Connection]:
+def _closed_on_error(database: sqlite3.Connection) -> Iterator[None]:
     try:
-        yield database
+        yield
     except BaseException:
         database.close()
         raise

@@ -27,9 +27,13 @@ class Journal:
         self.flight = flight
         self.trouble: DiskError | None = None
         """What went wrong in reading the history."""
-        self._history = history
+        self._opened = contextlib.ExitStack()
+        self._history = history and self._opened.enter_context(history)
         self._turn = threading.Lock()
+        catalogue = history.catalogue() if history else []
         self._runs = history.last_numbers() if history else {}
+        self.flights = [entry.flight for entry in catalogue if entry.finding == LOG] + [flight.id]
+        """Oldest first."""
         self.start = max(self._runs.values(), default=0)
         """The number of the last alert before this flight."""
         self.last = self.released = self.saved = self.start
@@ -40,14 +44,17 @@ class Journal:
         self._fetched: Sighting | None = None
         self.revision = 0
         self._catalogue: dict[tuple[str, int], tuple[int, Entry]] = {}
-        for entry in history.catalogue() if history else ():
+        for entry in catalogue:
             self._announce(entry)
         for alert in history.left_open() if history else ():
             self.add_alerts([structs.replace(alert.alert, event="closed")], alert.flight)
 
+    def read_from(self, history: Store) -> None:
+        """For a store that could be opened only after the start."""
+        self._history = self._opened.enter_context(history)
+
     def close(self) -> None:
-        if self._history:
-            self._history.close()
+        self._opened.close()
 
     # Adding and saving
 

@@ -4,6 +4,7 @@ import logging
 import threading
 import time
 from collections.abc import Callable
+from contextlib import ExitStack
 from pathlib import Path
 
 from edgeseg.records.finding import Alert
@@ -40,7 +41,6 @@ class Keeper:
         self.free_mb: int | None = None
         self.failure: BaseException | None = None
         self._settings, self._on_change = settings, on_change
-        self._space = Space(self.directory, flight.id, settings)
         self._views = BestViews(settings.evidence_interval_s)
         self._store: Store | None = None
         self._problems: dict[Callable[[Store], None], tuple[DiskError, float]] = {}
@@ -52,13 +52,8 @@ class Keeper:
         self._finishing = False
         self._wake = threading.Event()
         self._thread = threading.Thread(target=self._run, name="keeper", daemon=True)
-        try:
-            self.journal = self._open(flight)
-        except DiskError as error:
-            if error.state != "damaged":
-                raise
-            note_damage(self.directory)
-            self.journal = self._open(flight)
+        self.journal = self._open(flight)
+        self._space = Space(self.directory, self.journal.flights, settings)
 
     def start(self) -> None:
         self._wake.set()
@@ -121,23 +116,25 @@ class Keeper:
         return "ok", ""
 
     def _open(self, flight: Flight) -> Journal:
+        """A disk that has failed stops no flight. A store that is in use, or newer, does."""
         try:
             self._store = Store(self.directory)
         except DiskError as error:
             self._problems[self._save_log] = error, 0.0
-        history = None
         try:
-            history = Store.read(self.directory)
-            return Journal(flight, history)
+            with ExitStack() as on_error:
+                journal = Journal(flight, on_error.enter_context(Store.read(self.directory)))
+                on_error.pop_all()
+                return journal
+        except NewerFormatError:
+            raise
         except StoreError as error:
-            if history:
-                history.close()
-            if self._store is None and not isinstance(error, NewerFormatError):
-                return Journal(flight, None)
-            if self._store:
+            if self._store:  # It is opened again for the first write, and set aside if it is damaged.
                 self._store.close()
                 self._store = None
-            raise
+            if isinstance(error, DiskError) and error.state == "damaged":
+                note_damage(self.directory)
+            return Journal(flight, None)
 
     def _run(self) -> None:
         try:
@@ -169,7 +166,7 @@ class Keeper:
             self._attempt(self._save_log, finishing)
         if time.monotonic() - self._tidied_s > TIDY_PERIOD_S or (finishing and not due):
             self._attempt(self._tidy, finishing)
-        if self._state()[0] == "damaged":
+        if self._store and self._state()[0] == "damaged":
             note_damage(self.directory)
         return due is not None
 
@@ -195,29 +192,29 @@ class Keeper:
             self._busy_since_s = None
 
     def _open_late(self) -> Store:
+        self._space.keep_free()
         store = Store(self.directory)
         if store.last_number() != self.journal.start:
             store.close()
             raise DiskError(f"{self.directory}: the store has changed since the start; restart to use it")
         self._store = store
+        self._problems.clear()
+        self.journal.read_from(Store.read(self.directory))
         return store
 
     def _save_alerts(self, store: Store) -> None:
         while alerts := self.journal.recent(self.journal.saved, ALERTS_A_COMMIT):
-            try:
-                with store.transaction():
-                    for alert in alerts:
-                        store.add_numbered(alert)
-            except DiskError as error:
-                if error.state == "full":
-                    self._space.make_room(store)
-                raise
+            with store.transaction():
+                for alert in alerts:
+                    store.add_numbered(alert)
             self.journal.release(alerts[-1].number, saved=True)
             self._on_change()
 
     def _save_views(self, store: Store) -> None:
         unsaved = self.journal.unsaved_views()
         with store.transaction():
+            for _ in {sighting.view for sighting in unsaved.values()}:
+                self._space.make_room_for_view(store)
             for sighting in unsaved.values():
                 store.save_sighting(self.journal.flight.id, sighting)
         self.journal.mark_saved(unsaved)

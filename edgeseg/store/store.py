@@ -277,17 +277,19 @@ class Store:
     # Space
 
     def size_bytes(self) -> int:
-        return int(self._run("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size")[0][0])
+        """What is in use. The file is larger until `shrink`."""
+        sizes = "pragma_page_count, pragma_freelist_count, pragma_page_size"
+        return int(self._run(f"SELECT (page_count - freelist_count) * page_size FROM {sizes}")[0][0])
 
     def drop_oldest_view(self) -> bool:
         """False if there is none. Its name stays, so that a copy does not fetch it again."""
         with self._turn:
-            if not self._run("SELECT 1 FROM views LIMIT 1"):
-                return False
             self._run("DELETE FROM views WHERE rowid = (SELECT min(rowid) FROM views)")
-            with disk_errors(self.directory):
-                self._database.executescript("PRAGMA incremental_vacuum")
-            return True
+            return bool(self._run("SELECT changes()")[0][0])
+
+    def shrink(self) -> None:
+        with self._turn, disk_errors(self.directory):
+            self._database.executescript("PRAGMA incremental_vacuum")
 
     def _has_view(self, view: str) -> bool:
         return bool(self._run("SELECT 1 FROM views WHERE id = ?", view))
