@@ -2,7 +2,6 @@
 
 import os
 import signal
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
@@ -27,6 +26,5 @@ def exit_at_once_when_done() -> Iterator[None]:
         signal.signal(number, signal.default_int_handler)
     with suppress(KeyboardInterrupt):
         yield
-    if threading.active_count() > 1:
-        # The store is closed, but a thread may still be writing a long report, and Python would wait for it.
-        os._exit(0)
+    # The store is closed, but a thread may still be writing a long report, and Python would wait for it.
+    os._exit(0)

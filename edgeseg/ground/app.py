@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 import msgspec
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
-from starlette.requests import Request
+from starlette.requests import ClientDisconnect, Request
 from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Mount, Route, WebSocketRoute
 from starlette.staticfiles import StaticFiles
@@ -66,7 +66,7 @@ class Endpoints:
 
         def draw() -> bytes | None:
             evidence = self._ledger.store.evidence(*key)
-            return evidence and to_jpeg(evidence)
+            return to_jpeg(evidence) if evidence else None
 
         async with self._drawing:
             jpeg = await asyncio.to_thread(draw)
@@ -82,7 +82,7 @@ class Endpoints:
             raise HTTPException(413, f"A note has at most {LONGEST_NOTE:,} characters.")
         try:
             edit = msgspec.json.decode(await request.body(), type=Edit)
-        except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        except (msgspec.DecodeError, UnicodeDecodeError, ClientDisconnect) as error:
             raise HTTPException(400, f"Not a review: {error}") from None
         finding = await self._ledger.review(key, **msgspec.to_builtins(edit))
         card = finding_card(finding, self._ledger.aircraft[finding.flight])

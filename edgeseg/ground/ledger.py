@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from msgspec import structs
 
-from edgeseg.records.flight import LOG, Finding, FlightLog, Review
+from edgeseg.records.flight import LOG, Finding, Review
 from edgeseg.records.messages import AlertMessage, EvidenceMessage, LogMessage
 from edgeseg.store import Store, StoreError
 
@@ -80,7 +80,7 @@ class Ledger:
                 self._work.set()
 
     async def flush(self) -> None:
-        """Store all that waits, or else set `problem`. Alerts go first, and never wait for a picture's space."""
+        """Store all that waits, or else set `problem`. Alerts never wait for a picture's space."""
         async with self._writing:
             try:
                 await self._write_alerts_and_logs()
@@ -97,8 +97,10 @@ class Ledger:
 
         def write() -> None:
             with self.store.transaction():
-                for message in (*logs, *alerts):
-                    self.store.keep(message)
+                for flight_log in logs:
+                    self.store.keep(flight_log)
+                for alert in alerts:
+                    self.store.keep(alert)
 
         await asyncio.to_thread(write)
         del self._alerts[: len(alerts)]

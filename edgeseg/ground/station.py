@@ -60,7 +60,8 @@ class Station:
     def run(self) -> None:
         """Serve until `stop` is called, then store what is still waiting."""
         # Not asyncio.run, which would wait for a report that nobody will read.
-        asyncio.new_event_loop().run_until_complete(self._serve())
+        with closing(asyncio.SelectorEventLoop()) as loop:
+            loop.run_until_complete(self._serve())
 
     def stop(self) -> None:
         """Safe from any thread, and from a signal handler."""
@@ -69,7 +70,8 @@ class Station:
     async def _serve(self) -> None:
         serving = asyncio.create_task(self._server.serve([self._listener]))
         links = [asyncio.create_task(aircraft.follow()) for aircraft in self._fleet.values()]
-        tasks = [serving, *links, asyncio.create_task(self._ledger.write_forever())]
+        writing = asyncio.create_task(self._ledger.write_forever())
+        tasks = [serving, writing, *links]
         notify("READY=1")
         while not (self._server.should_exit or any(task.done() for task in tasks)):
             await asyncio.sleep(0.05)
@@ -81,7 +83,7 @@ class Station:
             link.cancel()
         await asyncio.wait([serving], timeout=STOP_PATIENCE_S)
         await self._ledger.flush()
-        tasks[-1].cancel()
+        writing.cancel()
         await asyncio.sleep(0)
         for task in failed:
             task.result()

@@ -16,6 +16,8 @@ from edgeseg.records.flight import LOG, FlightLog, Waypoint
 
 NEWS_PERIOD_S = 0.1
 HEARTBEAT_S = 0.5
+# The first send to a browser that has gone raises the one, and any later send the other.
+GONE = (WebSocketDisconnect, RuntimeError)
 
 
 class Request(msgspec.Struct):
@@ -41,8 +43,8 @@ class Viewer:
                 request = msgspec.json.decode(message.get("text") or "", type=Request)
                 if picture:
                     picture.cancel()
-                if request.watch in self._fleet:
-                    picture = asyncio.create_task(self._send_picture(self._fleet[request.watch]))
+                if aircraft := self._fleet.get(request.watch or ""):
+                    picture = asyncio.create_task(self._send_picture(aircraft))
         except msgspec.DecodeError:
             await self._socket.close(1003)
         finally:
@@ -51,12 +53,12 @@ class Viewer:
 
     async def _send_picture(self, aircraft: Aircraft) -> None:
         self._picture = await aircraft.next_picture(self._picture)
-        with contextlib.suppress(WebSocketDisconnect):
+        with contextlib.suppress(*GONE):
             await self._socket.send_bytes(self._picture.pack())
 
     async def _send_news(self) -> None:
         due_s = 0.0
-        with contextlib.suppress(WebSocketDisconnect):
+        with contextlib.suppress(*GONE):
             while True:
                 if self._ledger.revision > self._revision or time.monotonic() >= due_s:
                     due_s = time.monotonic() + HEARTBEAT_S

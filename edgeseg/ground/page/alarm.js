@@ -64,7 +64,10 @@ export class Alarm {
     if (!worst) return;
     byId("alarm").dataset.severity = worst.severity;
     setText(byId("alarm-title"), `New ${worst.severity} finding`);
-    setText(byId("alarm-detail"), line(`#${worst.number}`, worst.peak, others.length && `${others.length} more`));
+    setText(
+      byId("alarm-detail"),
+      line(`#${worst.number}`, worst.peak, others.length && `${others.length} more`),
+    );
   }
 
   #showSound() {
@@ -78,7 +81,8 @@ export class Alarm {
 
   #chime() {
     const audio = this.#audio;
-    if (!this.#soundIsOn || audio.state !== "running" || performance.now() - this.#chimedMs < CHIME_GAP_MS) return;
+    if (!this.#soundIsOn || audio.state !== "running" || performance.now() - this.#chimedMs < CHIME_GAP_MS)
+      return;
     this.#chimedMs = performance.now();
     [880, 1175, 880, 1175].forEach((frequency, index) => {
       const start = audio.currentTime + 0.18 * index;

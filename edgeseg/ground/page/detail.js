@@ -48,22 +48,37 @@ export class FindingDetail {
 
   #showFacts({ severity, peak, rise, reference, rule, place, position }) {
     const facts = [
-      severity === "ungraded" ? ["Stands out, from 0 to 1", peak, "Uncalibrated camera: no temperatures"] : ["Peak", peak],
+      severity === "ungraded"
+        ? ["Stands out, from 0 to 1", peak, "Uncalibrated camera: no temperatures"]
+        : ["Peak", peak],
       ["Rise", rise, reference && `Reference ${reference}`],
       ["Rule", rule],
-      ["Position", place || "Unknown", position && position.method !== "aircraft" && METHODS[position.method]],
+      [
+        "Position",
+        place || "Unknown",
+        position && position.method !== "aircraft" && METHODS[position.method],
+      ],
     ].filter(([, value]) => value);
     if (String(facts) === this.#facts) return;
     this.#facts = String(facts);
     byId("facts").replaceChildren(
       ...facts.map(([name, value, remark]) =>
-        element("div", {}, element("dt", {}, name), element("dd", {}, value, element("small", {}, remark || ""))),
+        element(
+          "div",
+          {},
+          element("dt", {}, name),
+          element("dd", {}, value, element("small", {}, remark || "")),
+        ),
       ),
     );
   }
 }
 
-const METHODS = { triangulated: "Triangulated", rangefinder: "By rangefinder", ground: "Assuming flat ground" };
+const METHODS = {
+  triangulated: "Triangulated",
+  rangefinder: "By rangefinder",
+  ground: "Assuming flat ground",
+};
 
 function showPicture(address) {
   const link = byId("best-view");

@@ -17,6 +17,13 @@ export function setPressed(button, pressed) {
   button.setAttribute("aria-pressed", pressed);
 }
 
+/** Exactly `count` children, keeping those that are there. */
+export function children(parent, count, make) {
+  while (parent.children.length > count) parent.lastChild.remove();
+  while (parent.children.length < count) parent.append(make());
+  return parent.children;
+}
+
 /** Make `nodes` the children of `parent`, moving only those that are out of place. */
 export function arrange(parent, nodes) {
   const wanted = new Set(nodes);

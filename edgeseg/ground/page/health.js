@@ -35,7 +35,8 @@ const TILES = {
   Disk: ({ disk, disk_free_mb: freeMb, recording_problem }) => [
     DISK_TONES[disk === "ok" && recording_problem ? "low" : disk] ?? "bad",
     capitalised(disk),
-    recording_problem || (freeMb === null ? "on board" : `${(freeMb / 1000).toFixed(freeMb < 1e4 ? 1 : 0)} GB free`),
+    recording_problem ||
+      (freeMb === null ? "on board" : `${(freeMb / 1000).toFixed(freeMb < 1e4 ? 1 : 0)} GB free`),
   ],
 };
 

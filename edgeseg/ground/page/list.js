@@ -1,27 +1,53 @@
-// The findings, worst first. Only the rows that changed are touched.
+// The findings, worst first. Only the rows in sight exist, so thousands cost no more than ten.
 
 import { arrange, byId, element, setText } from "./dom.js";
 import { SEVERITIES } from "./survey.js";
 import { clock, line } from "./words.js";
 
+const ROW_PX = 89;
+const SPARE_ROWS = 6;
+
 export class FindingList {
+  #findings = [];
   #rows = new Map();
   #onOpen;
 
   constructor(onOpen) {
     this.#onOpen = onOpen;
+    byId("list").style.setProperty("--row", `${ROW_PX}px`);
+    byId("scroller").onscroll = () => this.#showRows();
+    new ResizeObserver(() => this.#showRows()).observe(byId("scroller"));
   }
 
   show(findings) {
-    this.#rows = new Map(findings.map(({ key }) => [key, this.#rows.get(key) ?? new Row(() => this.#onOpen(key))]));
-    for (const finding of findings) this.#rows.get(finding.key).show(finding);
-    arrange(byId("list"), [...this.#rows.values()].map((row) => row.item));
+    this.#findings = findings;
+    this.#showRows();
     byId("no-findings").hidden = findings.length > 0;
     setText(byId("tally"), tally(findings) || "None");
   }
 
   focus(key) {
-    this.#rows.get(key)?.item.firstChild.focus();
+    this.#rows.get(key)?.item.firstChild.focus({ preventScroll: true });
+  }
+
+  #showRows() {
+    const [list, scroller] = [byId("list"), byId("scroller")];
+    list.style.height = `${this.#findings.length * ROW_PX}px`;
+    if (!scroller.clientHeight) return;
+    const first = Math.max(Math.floor(scroller.scrollTop / ROW_PX) - SPARE_ROWS, 0);
+    const inSight = this.#findings.slice(
+      first,
+      first + Math.ceil(scroller.clientHeight / ROW_PX) + 2 * SPARE_ROWS,
+    );
+    this.#rows = new Map(
+      inSight.map(({ key }) => [key, this.#rows.get(key) ?? new Row(() => this.#onOpen(key))]),
+    );
+    for (const finding of inSight) this.#rows.get(finding.key).show(finding);
+    list.style.paddingTop = `${first * ROW_PX}px`;
+    arrange(
+      list,
+      [...this.#rows.values()].map((row) => row.item),
+    );
   }
 }
 
@@ -52,7 +78,8 @@ class Row {
 
   show(finding) {
     if (finding === this.#shown) return;
-    if (finding.picture && finding.picture !== this.#shown?.picture) this.#image.src = `${finding.picture}&close-up`;
+    if (finding.picture && finding.picture !== this.#shown?.picture)
+      this.#image.src = `${finding.picture}&close-up`;
     this.#image.hidden = !finding.picture;
     this.#shown = finding;
     const { aircraft, number, severity, verdict, peak, rise, rule, place, note, raised_ms } = finding;

@@ -1,10 +1,10 @@
 // The live picture with its scale and hot spots, and the aircraft's condition above it.
 
-import { byId, element, setPressed, setText } from "./dom.js";
+import { byId, children, element, setPressed, setText } from "./dom.js";
 import { recall, remember } from "./memory.js";
 import { PALETTES, colourTables, gradient } from "./palettes.js";
 import { paint, unpack } from "./picture.js";
-import { duration } from "./words.js";
+import { duration, roundDown } from "./words.js";
 
 const STALE_MS = 1500;
 
@@ -78,24 +78,34 @@ export class LiveView {
   }
 }
 
+/** Round temperatures that slide along the bar are calmer to read than ends that change with each frame. */
 function labelScale({ low_c, high_c }) {
-  const ticks = [...byId("scale-ticks").children];
-  const digits = high_c - low_c < 12 ? 1 : 0;
-  ticks.forEach((tick, index) => {
-    if (low_c === null) return setText(tick, ["warm", "", "", "", "cool"][index]);
-    const celsius = high_c - ((high_c - low_c) * index) / (ticks.length - 1);
-    // Adding 0 turns "-0" into "0".
-    setText(tick, `${(Number(celsius.toFixed(digits)) + 0).toFixed(digits)} °C`);
+  let ticks = [
+    ["cool", 0],
+    ["warm", 1],
+  ];
+  if (low_c !== null) {
+    const step = roundDown(Math.max((high_c - low_c) / 3, 0.1));
+    const first = Math.ceil(low_c / step);
+    ticks = Array.from({ length: Math.floor(high_c / step) - first + 1 }, (_, index) => {
+      const celsius = (first + index) * step;
+      return [`${celsius.toFixed(step < 1 ? 1 : 0)} °C`, (celsius - low_c) / (high_c - low_c)];
+    });
+  }
+  const labels = children(byId("scale-ticks"), ticks.length, () => element("span"));
+  ticks.forEach(([text, share], index) => {
+    setText(labels[index], text);
+    labels[index].style.bottom = `${100 * share}%`;
   });
 }
 
 function markSpots({ spots, width, height }) {
-  const marks = byId("spots");
-  while (marks.children.length > spots.length) marks.lastChild.remove();
-  while (marks.children.length < spots.length) marks.append(element("div", { className: "spot" }, element("span")));
+  const marks = children(byId("spots"), spots.length, () =>
+    element("div", { className: "spot" }, element("span")),
+  );
   // The most important spot comes first, and is drawn last, on top.
   spots.toReversed().forEach(({ box: [left, top, right, bottom], finding, severity, peak }, index) => {
-    const mark = marks.children[index];
+    const mark = marks[index];
     mark.style.left = `${(100 * left) / width}%`;
     mark.style.top = `${(100 * top) / height}%`;
     mark.style.width = `${(100 * (right - left)) / width}%`;

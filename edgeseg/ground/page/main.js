@@ -29,7 +29,7 @@ const map = new SurveyMap(open);
 const alarm = new Alarm(open);
 const scope = new Scope(showSurvey);
 const reviews = new Reviews((stored) => {
-  if (stored) survey.findings.set(stored.key, stored);
+  if (stored) survey.amend(stored);
   showSurvey();
 });
 const detail = new FindingDetail(reviews, showDetail);
@@ -58,9 +58,14 @@ function showAircraft() {
   });
   showHealth(chosen, stationIsUp);
   live.show(chosen?.address ?? null, condition(chosen, stationIsUp));
-  const flying = stationIsUp ? fleet.filter((one) => isLinked(one) && one.status?.source === "ok") : [];
-  map.show({ poses: flying.map(({ status }) => status.pose).filter(Boolean) });
-  setText(byId("no-findings"), flying.length ? "Nothing found so far." : "No findings, and no camera is live.");
+  const heard = fleet
+    .filter(({ status }) => status)
+    .map((one) => ({ ...one.status, live: stationIsUp && isLinked(one) && one.status.source === "ok" }));
+  map.show({ fleet: heard });
+  setText(
+    byId("no-findings"),
+    heard.some(({ live }) => live) ? "Nothing found so far." : "No findings, and no camera is live.",
+  );
   // Pictures cost the aircraft time and radio, so a tab in the background asks for none.
   socket.watch(document.hidden ? null : (chosen?.address ?? null));
 }
@@ -111,9 +116,16 @@ byId("previous").onclick = () => open(neighbours[0]);
 byId("next").onclick = () => open(neighbours[1]);
 byId("night").onclick = () => setNight(!document.documentElement.classList.contains("night"));
 setNight(recall("night", false));
-document.onvisibilitychange = showAircraft;
-document.onkeydown = ({ key }) => key === "Escape" && open(null);
-document.onclick = ({ target }) => target.closest("#exports summary") || (byId("exports").open = false);
+document.addEventListener("visibilitychange", () => {
+  showAircraft();
+  reviews.save();
+});
+document.addEventListener("keydown", ({ key }) => {
+  if (key === "Escape") open(null);
+});
+document.addEventListener("click", ({ target }) => {
+  if (!target.closest("#exports summary")) byId("exports").open = false;
+});
 
 for (const link of document.querySelectorAll("a.export")) {
   // The note that was typed a moment ago belongs in the report.

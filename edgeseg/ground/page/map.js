@@ -3,15 +3,18 @@
 import { byId, setPressed, setText } from "./dom.js";
 import { MARKER_PX, Pen } from "./pen.js";
 import { View } from "./view.js";
+import { roundDown } from "./words.js";
 
 const REACH_PX = 24;
 // With more than this in sight, markers shrink to dots.
 const NUMBERED = 60;
 
+const pair = ({ latitude, longitude }) => [latitude, longitude];
+
 export class SurveyMap {
   #canvas = byId("chart");
   #view = new View();
-  #scene = { flights: [], findings: [], poses: [], openKey: null };
+  #scene = { flights: [], findings: [], fleet: [], openKey: null };
   #markers = [];
   #following = true;
   #drawIsDue = false;
@@ -55,8 +58,12 @@ export class SurveyMap {
     canvas.onlostpointercapture = (event) => fingers.delete(event.pointerId);
     canvas.onclick = (event) => {
       const distance = ({ at: [offsetX, offsetY] }) => apart(event, { offsetX, offsetY });
-      const [nearest] = this.#markers.filter((m) => distance(m) < REACH_PX).sort((a, b) => distance(a) - distance(b));
-      if (nearest && !dragged) onOpen(nearest.finding.key);
+      const near = this.#markers
+        .filter((m) => distance(m) < REACH_PX)
+        .sort((a, b) => distance(a) - distance(b));
+      // Findings on one pylon cover one another, so each tap goes on to the next.
+      const next = near.findIndex(({ finding }) => finding.key === this.#scene.openKey) + 1;
+      if (near.length && !dragged) onOpen(near[next % near.length].finding.key);
     };
     new ResizeObserver(() => this.redraw()).observe(canvas);
   }
@@ -73,13 +80,11 @@ export class SurveyMap {
 
   #draw() {
     this.#drawIsDue = false;
-    const [canvas, view, { flights, findings, poses, openKey }] = [this.#canvas, this.#view, this.#scene];
-    const placed = findings.filter((finding) => finding.position);
-    const places = [...placed.map((finding) => finding.position), ...poses]
-      .map(({ latitude, longitude }) => [latitude, longitude])
-      .concat(...flights.map((flight) => flight.path));
+    const [canvas, view, { flights, fleet }] = [this.#canvas, this.#view, this.#scene];
+    const places = placesToFit(this.#scene);
     byId("no-positions").hidden = places.length > 0;
-    for (const control of byId("map").querySelectorAll(".tools, .north, #scale-rule")) control.hidden = !places.length;
+    for (const control of byId("map").querySelectorAll(".tools, .north, #scale-rule"))
+      control.hidden = !places.length;
     setPressed(byId("fit"), this.#following);
 
     [view.width, view.height] = [canvas.clientWidth, canvas.clientHeight];
@@ -89,21 +94,50 @@ export class SurveyMap {
     if (this.#following) view.fit(places);
 
     const pen = new Pen(canvas);
-    const stepM = view.roundMetres(110);
+    const stepM = roundDown(110 * view.metresPerPixel);
     byId("scale-rule").style.width = `${stepM / view.metresPerPixel}px`;
     setText(byId("scale-rule"), stepM < 1000 ? `${stepM} m` : `${stepM / 1000} km`);
     pen.grid(view, stepM / view.metresPerPixel);
-    for (const { path } of flights) pen.path(path.map((place) => view.toPixels(...place)));
-
-    this.#markers = placed
-      .map((finding) => ({ finding, at: view.toPixels(finding.position.latitude, finding.position.longitude) }))
-      .filter(({ at: [x, y] }) => x > -MARKER_PX && y > -MARKER_PX && x < view.width + MARKER_PX && y < view.height + MARKER_PX);
-    const numbered = this.#markers.length <= NUMBERED;
-    const open = this.#markers.find(({ finding }) => finding.key === openKey);
-    if (open?.finding.position.radius_m) pen.uncertainty(open.at, open.finding.position.radius_m / view.metresPerPixel);
-    // The worst are drawn last, on top.
-    for (const { finding, at } of this.#markers.toReversed()) pen.marker(at, finding, numbered ? MARKER_PX : 5);
-    if (open) pen.marker(open.at, open.finding, MARKER_PX + 4);
-    for (const pose of poses) pen.aircraft(view.toPixels(pose.latitude, pose.longitude), pose.yaw_deg);
+    const located = fleet.filter(({ pose }) => pose);
+    for (const { id, path } of flights) {
+      const now = located.filter(({ flight }) => flight === id).map(({ pose }) => pair(pose));
+      pen.path(path.concat(now).map((place) => view.toPixels(place)));
+    }
+    this.#drawFindings(pen);
+    for (const { pose, live } of located) pen.aircraft(view.toPixels(pair(pose)), pose.yaw_deg, live);
   }
+
+  #drawFindings(pen) {
+    const [view, { findings, openKey }] = [this.#view, this.#scene];
+    this.#markers = findings
+      .filter(({ position }) => position)
+      .map((finding) => ({ finding, at: view.toPixels(pair(finding.position)) }))
+      .filter(({ at }) => view.shows(at, MARKER_PX));
+    // The worst come first in the list. They are drawn last, and what they would cover is not drawn at all.
+    const uncovered = new Map();
+    for (const marker of this.#markers) {
+      const cell = marker.at.map((px) => px >> 2).join();
+      if (!uncovered.has(cell)) uncovered.set(cell, marker);
+    }
+    const radiusPx = uncovered.size <= NUMBERED ? MARKER_PX : 5;
+    for (const { finding, at } of [...uncovered.values()].reverse()) pen.marker(at, finding, radiusPx);
+
+    const open = this.#markers.find(({ finding }) => finding.key === openKey);
+    if (!open) return;
+    pen.uncertainty(open.at, (open.finding.position.radius_m ?? 0) / view.metresPerPixel);
+    pen.marker(open.at, open.finding, MARKER_PX + 4);
+  }
+}
+
+/** The fleet's present flights, if it has any places: last week's may lie a hundred kilometres away. */
+function placesToFit({ flights, findings, fleet, openKey }) {
+  const placesOf = (chosen) => {
+    const ids = new Set(chosen.map(({ id }) => id));
+    const poses = fleet.filter(({ flight }) => ids.has(flight)).map(({ pose }) => pose);
+    const found = findings.filter(({ flight, key }) => ids.has(flight) || key === openKey);
+    const places = [...poses, ...found.map(({ position }) => position)].filter(Boolean);
+    return places.map(pair).concat(...chosen.map(({ path }) => path));
+  };
+  const present = placesOf(flights.filter(({ id }) => fleet.some(({ flight }) => flight === id)));
+  return present.length ? present : placesOf(flights);
 }

@@ -8,7 +8,7 @@ export const PALETTES = {
 };
 
 const MASK_COLOUR = [0, 220, 255];
-const MASK_OPACITY = 0.22;
+const MASK_OPACITY = 0.14;
 
 /** Pixels as a canvas stores them, for each grey level: bare, under the mask, and on the mask's edge. */
 export function colourTables(name) {

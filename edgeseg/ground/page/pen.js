@@ -12,7 +12,13 @@ export class Pen {
     this.#context = canvas.getContext("2d");
     this.#context.scale(devicePixelRatio, devicePixelRatio);
     const font = `700 12px ${this.#style.fontFamily}`;
-    Object.assign(this.#context, { font, textAlign: "center", textBaseline: "middle", lineJoin: "round", lineCap: "round" });
+    Object.assign(this.#context, {
+      font,
+      textAlign: "center",
+      textBaseline: "middle",
+      lineJoin: "round",
+      lineCap: "round",
+    });
   }
 
   grid({ width, height }, stepPx) {
@@ -42,22 +48,22 @@ export class Pen {
     const kind = verdict === "dismissed" ? verdict : severity;
     const [shape, hollow] = [circle(at, radiusPx), position.method === "aircraft"];
     const pale = ["moderate", "minor", "dismissed"].includes(kind);
-    this.#stroke(shape, hollow ? kind : pale ? "soft" : "card", hollow ? 6 : 3);
+    this.#stroke(shape, hollow ? kind : pale ? "soft" : "card", radiusPx * (hollow ? 0.5 : 0.25));
     this.#fill(shape, hollow ? "card" : kind);
     if (radiusPx < MARKER_PX) return;
     this.#context.fillStyle = hollow ? this.#colour("ink") : pale ? "#10151d" : "#fff";
     this.#context.fillText(number, at[0], at[1] + 0.5, 1.8 * radiusPx);
   }
 
-  /** An arrow the way the camera looks, if that is known. */
-  aircraft(at, yawDeg) {
+  /** An arrow the way the camera looks, if that is known. Hollow where the aircraft was last heard. */
+  aircraft(at, yawDeg, live) {
     let shape = circle(at, 7);
     if (yawDeg !== null) {
       shape = new Path2D();
       shape.addPath(new Path2D("M0-13 9 9 0 4-9 9z"), new DOMMatrix().translate(...at).rotate(yawDeg));
     }
-    this.#stroke(shape, "card", 4);
-    this.#fill(shape, "path");
+    this.#stroke(shape, live ? "card" : "soft", 4);
+    this.#fill(shape, live ? "path" : "card");
   }
 
   #colour(name) {

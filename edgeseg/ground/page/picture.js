@@ -8,7 +8,9 @@ export async function unpack(buffer) {
   const maskStart = jpegStart + header.jpeg_bytes;
   const [bitmap, maskBits] = await Promise.all([
     createImageBitmap(new Blob([buffer.slice(jpegStart, maskStart)])),
-    new Response(new Response(buffer.slice(maskStart)).body.pipeThrough(new DecompressionStream("deflate"))).arrayBuffer(),
+    new Response(
+      new Response(buffer.slice(maskStart)).body.pipeThrough(new DecompressionStream("deflate")),
+    ).arrayBuffer(),
   ]);
   resize(scratch.canvas, header);
   scratch.drawImage(bitmap, 0, 0, header.width, header.height);

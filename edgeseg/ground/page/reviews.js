@@ -58,7 +58,10 @@ export class Reviews {
     try {
       const response = await fetch(`findings/${key}`, {
         method: "PATCH",
-        body: JSON.stringify(change, (_, value) => (typeof value === "string" ? value.toWellFormed() : value)),
+        body: JSON.stringify(change, (_, value) =>
+          typeof value === "string" ? value.toWellFormed() : value,
+        ),
+        keepalive: true,
         signal: AbortSignal.timeout(PATIENCE_MS),
       });
       // The finding belongs to another store. Its edit stays in the browser, for when that store is back.

@@ -41,7 +41,8 @@ export class Scope {
     const days = new Map();
     for (const { id, aircraft, started_ms } of flights) {
       const label = day(started_ms);
-      if (!days.has(label)) days.set(label, element("optgroup", { label }, new Option(`All of ${label}`, label)));
+      if (!days.has(label))
+        days.set(label, element("optgroup", { label }, new Option(`All of ${label}`, label)));
       days.get(label).append(new Option(`${clock(started_ms)} ${aircraft}`, id));
     }
     this.#select.replaceChildren(new Option("All flights", ""), ...days.values());

@@ -9,6 +9,7 @@ export class StationSocket {
   #timer;
   #handlers;
   #watching = null;
+  #painting = 0;
 
   /** `onPicture` is awaited before the next is asked for, so a slow browser skips frames, never queues them. */
   constructor(handlers) {
@@ -24,7 +25,8 @@ export class StationSocket {
   }
 
   #askForPicture() {
-    if (this.#socket.readyState === WebSocket.OPEN) this.#socket.send(JSON.stringify({ watch: this.#watching }));
+    if (this.#painting || this.#socket.readyState !== WebSocket.OPEN) return;
+    this.#socket.send(JSON.stringify({ watch: this.#watching }));
   }
 
   #open() {
@@ -37,9 +39,11 @@ export class StationSocket {
     socket.onmessage = async ({ data }) => {
       this.#expectWord();
       if (typeof data === "string") return this.#handlers.onNews(JSON.parse(data));
+      this.#painting++;
       try {
         await this.#handlers.onPicture(data);
       } finally {
+        this.#painting--;
         this.#askForPicture();
       }
     };

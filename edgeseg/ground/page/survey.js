@@ -22,4 +22,9 @@ export class Survey {
     }
     for (const finding of findings) this.findings.set(finding.key, finding);
   }
+
+  /** Only the review: newer readings may have overtaken the answer that brought it. */
+  amend({ key, verdict, note }) {
+    if (this.findings.has(key)) this.findings.set(key, { ...this.findings.get(key), verdict, note });
+  }
 }

@@ -23,7 +23,8 @@ export class View {
       [west, east] = [Math.min(west, eastward), Math.max(east, eastward)];
     }
     this.#centre((south + north) / 2, places[0][1] + (west + east) / 2);
-    const needed = (degrees, room) => Math.max(degrees * METRES_PER_DEGREE, SMALLEST_SPAN_M) / Math.max(room, 40);
+    const needed = (degrees, room) =>
+      Math.max(degrees * METRES_PER_DEGREE, SMALLEST_SPAN_M) / Math.max(room, 40);
     this.metresPerPixel = Math.max(
       needed((east - west) * this.#shrink, this.width - 2 * MARGIN_PX.x),
       needed(north - south, this.height - 2 * MARGIN_PX.y),
@@ -39,7 +40,7 @@ export class View {
     this.metresPerPixel = Math.min(Math.max(this.metresPerPixel / factor, 0.02), 50_000);
   }
 
-  toPixels(latitude, longitude) {
+  toPixels([latitude, longitude]) {
     const pixels = METRES_PER_DEGREE / this.metresPerPixel;
     return [
       this.width / 2 + wrapped(longitude - this.longitude) * this.#shrink * pixels,
@@ -47,11 +48,8 @@ export class View {
     ];
   }
 
-  /** The longest round distance that fits in `pixels`. */
-  roundMetres(pixels) {
-    const most = pixels * this.metresPerPixel;
-    const power = 10 ** Math.floor(Math.log10(most));
-    return power * [5, 2, 1].find((step) => step * power <= most * 1.0001);
+  shows([x, y], marginPx) {
+    return x > -marginPx && y > -marginPx && x < this.width + marginPx && y < this.height + marginPx;
   }
 
   #centre(latitude, longitude) {
