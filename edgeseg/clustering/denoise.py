@@ -62,23 +62,21 @@ def _without_faint_details(x: Plane, levels: int, cap: float, wavelet: str, thre
     """`pywt.wavedec2` and back, but along rows only and transposing between: walking columns is slow."""
     import pywt
 
-    if not levels:
-        return x
     height, width = x.shape
-    threads = len(bands(x.shape, threads))
-    halves = list(pywt.dwt(x, wavelet))
-    quarters: list[list[Plane]] = [[], []]
+    low_and_high = list(pywt.dwt(x, wavelet))
 
-    def split(half: int) -> None:
-        quarters[half] = list(pywt.dwt(cv2.transpose(halves[half]), wavelet))
-        for detail in quarters[half][1 - half :]:
-            _cut_faint(detail, cap)
-        if half == 0:
-            quarters[0][0] = _without_faint_details(quarters[0][0], levels - 1, cap, wavelet, 1)
-        halves[half] = cv2.transpose(pywt.idwt(*quarters[half], wavelet)[:, :height])
+    def clean(half: int) -> None:
+        low, high = pywt.dwt(cv2.transpose(low_and_high[half]), wavelet)
+        _cut_faint(high, cap)
+        if half:
+            _cut_faint(low, cap)
+        elif levels > 1:
+            low = _without_faint_details(low, levels - 1, cap, wavelet, 1)
+        low_and_high[half] = cv2.transpose(pywt.idwt(low, high, wavelet)[:, :height])
 
-    if threads > 1:
-        share(split, (0, 1))
+    if len(bands(x.shape, threads)) > 1:
+        share(clean, (0, 1))
     else:
-        split(0), split(1)
-    return pywt.idwt(*halves, wavelet)[:, :width]
+        clean(0)
+        clean(1)
+    return np.asarray(pywt.idwt(*low_and_high, wavelet)[:, :width])

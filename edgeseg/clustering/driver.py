@@ -99,7 +99,7 @@ class Driver:
         iterations, warm = 0, False
         if last and last.shape == shape and shift(last.guess, landmarks) <= self._settings.scene_cut:
             model.start_warm(np.array([min(max((centre - low) / span, 0.0), 1.0) for centre in last.centres]))
-            iterations = model.converge(allowance.warm_iterations)
+            iterations = model.converge(allowance.warm_iterations, warm=True)
             warm = not model.collapsed()
         if not warm:
             model.start_cold(guess)

@@ -29,7 +29,7 @@ class Fcm(Model):
 
     def pull(self) -> Floats:
         """How hard a pixel of each level pulls on each centre."""
-        return np.square(self.u) if self.settings.m == 2 else self.u**self.settings.m
+        return np.asarray(self.u**self.settings.m)
 
     def start(self, centres: Floats) -> None:
         self.v = self.describe(centres).T.copy()
@@ -37,6 +37,10 @@ class Fcm(Model):
 
     def step(self) -> None:
         move_centres(self.pull(), self.counts, self.features, self.v)
+        self.u = self.memberships()
+
+    def leap(self, move: Floats) -> None:
+        super().leap(move)
         self.u = self.memberships()
 
     def labels(self) -> Labels:
@@ -61,7 +65,7 @@ class Sfcm(Fcm):
 
 
 class IfsFcm(Sfcm):
-    """Lan & Ma 2016, reconstructed: the winner gains its hesitation `1 - u - N(u)`, so losers share `N(u)`."""
+    """Lan & Ma 2016, reconstructed: the winner gains its hesitation `1 - u - N(u)`; losers share `N(u)`."""
 
     def kept(self, winning: Floats) -> Floats:
         _complement_share(winning, self.settings.m0)

@@ -17,7 +17,7 @@ def best_centres(histogram: Histogram, classes: int) -> Floats:
     """The class means of the split with the least variance within classes.
 
     Fuzzy c-means has several optima on real frames, and from evenly spaced centres one stuck pixel can
-    capture a class. In one dimension the best hard split can be found outright, and is a start near a good one.
+    capture a class. In one dimension the best hard split can be found outright, and lies near a good one.
     """
     _, x, counts = histogram
     if len(x) < classes:

@@ -32,13 +32,12 @@ class Pifcm(Ifcm):
         f, v = self.features, self.v.T[..., np.newaxis]
         p = (np.maximum(f[0], v[0]) + 1 - np.maximum(f[1], v[1])) / 2
         rho = (f[0] * v[0] + f[1] * v[1] + f[2] * v[2]) / np.sqrt((f * f).sum(axis=0) * (v * v).sum(axis=0))
-        return (
-            np.asarray(p * (f[0] - v[0]) ** 2 + (1 - p) * (f[1] - v[1]) ** 2 + rho * (f[2] - v[2]) ** 2) / 2
-        )
+        terms = p * (f[0] - v[0]) ** 2 + (1 - p) * (f[1] - v[1]) ** 2 + rho * (f[2] - v[2]) ** 2
+        return np.asarray(terms / 2)
 
 
 class Kifcm(Fcm):
-    """After Lin 2014, reconstructed: a Gaussian kernel's distance, and memberships raised by their hesitation."""
+    """After Lin 2014, reconstructed: a Gaussian kernel's distance; memberships gain their hesitation."""
 
     def __init__(self, grey: Grey, settings: ClusteringSettings, classes: int) -> None:
         super().__init__(grey, settings, classes)

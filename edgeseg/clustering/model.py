@@ -1,6 +1,8 @@
 """What every published method has in common: a start, an iteration, and a rule for stopping."""
 
+import math
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from itertools import pairwise
 from typing import Any, ClassVar
 
@@ -13,6 +15,7 @@ from edgeseg.records.segmentation import Neutrosophic
 from edgeseg.settings.clustering import ClusteringSettings
 
 CENTRE_TOLERANCE = 0.002
+LEAST_RATIO, LEAST_COSINE, LONGEST_LEAP = 0.3, 0.9, 6.0
 
 
 class Model(ABC):
@@ -23,6 +26,8 @@ class Model(ABC):
     """Whether it looks at neighbours, so that a smaller frame saves more than a smaller histogram."""
     denoises: ClassVar[bool] = False
     paper_tolerance: ClassVar[float] = 1e-5
+    warm_slack: ClassVar[float] = 1
+    """Multiplies the centres' tolerance on a warm frame."""
     least_iterations: ClassVar[int] = 1
     most_iterations: ClassVar[int] = 300
 
@@ -76,28 +81,57 @@ class Model(ABC):
         boundaries = [(lower + upper) / 2 for lower, upper in pairwise(sorted(self.centres()))]
         return len({0, *x.searchsorted(boundaries).tolist(), len(x)}) <= self.classes
 
-    def converge(self, allowance: int | None = None) -> int:
+    def converge(self, allowance: int | None = None, warm: bool = False) -> int:
         """Iterate until settled or out of allowance, and return the number of iterations."""
-        settings = self.settings
-        limit = settings.max_iterations or self.most_iterations
+        limit = self.settings.max_iterations or self.most_iterations
         limit = min(limit, allowance or limit)
-        step = self._step_settles_centres if settings.stop == "centres" else self._step_settles_memberships
-        for iteration in range(1, limit):
-            if step() and iteration >= self.least_iterations:
-                return iteration
-        self.step()
-        return limit
+        if self.settings.stop == "centres":
+            steps = self._centre_steps(
+                (self.settings.tolerance or CENTRE_TOLERANCE) * (self.warm_slack if warm else 1)
+            )
+        else:
+            steps = self._membership_steps(self.settings.tolerance or self.paper_tolerance)
+        for iteration, settled in enumerate(steps, 1):
+            if iteration == limit or (settled and iteration >= self.least_iterations):
+                break
+        return iteration
 
-    def _step_settles_centres(self) -> bool:
-        before = self.centres()
-        self.step()
-        return shift(before, self.centres()) <= (self.settings.tolerance or CENTRE_TOLERANCE)
+    def leap(self, move: Floats) -> None:
+        self.v = (self.v + move).clip(0, 1)
 
-    def _step_settles_memberships(self) -> bool:
-        change = self.u.copy()
-        self.step()
-        change -= self.u
-        return bool(np.abs(change, out=change).max() < (self.settings.tolerance or self.paper_tolerance))
+    def _centre_steps(self, tolerance: float) -> Iterator[bool]:
+        """Step for ever, saying each time whether the centres have settled.
+
+        Centres often creep along a line in steps that shrink by a steady ratio, and would look settled long
+        before they arrive. So after two such steps they leap towards the end of the series (Aitken).
+        """
+        last_move = None
+        while True:
+            before = self.v.copy()
+            self.step()
+            yield shift(before[:, 0].tolist(), self.v[:, 0].tolist()) <= tolerance
+            move = self.v - before
+            if last_move is not None and (steps := _steps_to_come(last_move[:, 0], move[:, 0])):
+                self.leap(steps * move)
+                last_move = None
+            else:
+                last_move = move
+
+    def _membership_steps(self, tolerance: float) -> Iterator[bool]:
+        """The papers' rule, with no leaps."""
+        while True:
+            change = self.u.copy()
+            self.step()
+            change -= self.u
+            yield np.abs(change, out=change).max() < tolerance
+
+
+def _steps_to_come(first: Floats, second: Floats) -> float:
+    """How many more steps like the second the series is worth, or 0 unless both run the same way."""
+    along, first_square, second_square = float(first @ second), float(first @ first), float(second @ second)
+    if along <= max(LEAST_RATIO * first_square, LEAST_COSINE * math.sqrt(first_square * second_square)):
+        return 0
+    return min(along / (first_square - along), LONGEST_LEAP) if along < first_square else LONGEST_LEAP
 
 
 def shift(before: list[float], after: list[float]) -> float:

@@ -1,4 +1,4 @@
-"""Neutrosophic c-means: a pixel is in a class (T), between two (I), or noise (F), and only T moves centres."""
+"""Neutrosophic c-means: a pixel is in a class (T), between two (I), or noise (F). Only T moves centres."""
 
 from collections.abc import Iterator
 
@@ -51,7 +51,7 @@ class Ncm(Fcm):
 
 
 class Nfc(Ncm):
-    """Wen et al., reconstructed: only ambiguous pixels get a midway centre, and the weights are pixel shares."""
+    """Wen et al., reconstructed: only ambiguous pixels get a midway centre, and weights are counted."""
 
     denoises = True
 
@@ -86,7 +86,8 @@ class Nfc(Ncm):
 
     def _recount(self) -> None:
         kinds = np.maximum(self._ambiguous, self._noise * np.uint8(2))
-        self.weights = counted_weights(np.bincount(kinds, self.counts, 3), self.settings.least_weight)
+        counts = np.asarray(np.bincount(kinds, self.counts, 3), np.float64)
+        self.weights = counted_weights(counts, self.settings.least_weight)
 
 
 def counted_weights(counts: Floats, least: float) -> Floats:

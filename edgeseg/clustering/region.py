@@ -23,12 +23,14 @@ SCORE, AREA, ROWS, COLUMNS = range(4)
 class Region(NamedTuple):
     centroid: tuple[float, float] | None
     """Row and column in the frame, or None if nothing stands out."""
-    inside: Plane
-    """Grey levels from the region."""
-    outside: Plane
+    x: Plane
+    """The sample of the frame that the masks belong to."""
+    outside: Mask
+    inside: Mask
 
-
-NOTHING = Region(None, np.ones(1, np.float32), np.zeros(1, np.float32))
+    def means(self, values: Plane) -> Floats:
+        """Outside the region, and inside it."""
+        return np.array([cv2.mean(values, part.view(np.uint8))[0] for part in (self.outside, self.inside)])
 
 
 def rough_region(x: Plane, missing: Mask | None, settings: ClusteringSettings) -> Region:
@@ -47,15 +49,15 @@ def rough_region(x: Plane, missing: Mask | None, settings: ClusteringSettings) -
     tables = np.zeros((4, STEPS + 2))
     _count_weighted(smooth.pixels, by_row, by_column, np.empty(x.shape[1], np.uint16), tables)
     smooth.histogram = occupied(tables)
+    present = np.ones(x.shape, bool) if missing is None else ~missing
+    nothing = Region(None, x, present, present)
     if len(smooth.histogram.levels) < 2:
-        return NOTHING
+        return nothing
 
     fcm = Fcm(smooth, settings, CLASSES)
     fcm.start_cold(fcm.guess())
     fcm.converge()
-    bright = fcm.labels() == int(fcm.v.argmax())
-    if missing is not None:
-        bright &= ~missing
+    bright = (fcm.labels() == int(fcm.v.argmax())) & present
 
     count, pieces = cv2.connectedComponents(bright.view(np.uint8), connectivity=8)
     sums = np.zeros((count, 4))
@@ -66,10 +68,10 @@ def rough_region(x: Plane, missing: Mask | None, settings: ClusteringSettings) -
     best = int(sums[:, SCORE].argmax())
     _, area, rows, columns = sums[best].tolist()
     inside = pieces == best
-    outside = ~inside if missing is None else ~(inside | missing)
+    outside = present & ~inside
     if not area or not outside.any():
-        return NOTHING
-    return Region((stride * rows / area, stride * columns / area), x[inside], x[outside])
+        return nothing
+    return Region((stride * rows / area, stride * columns / area), x, outside, inside)
 
 
 @kernel

@@ -24,6 +24,8 @@ class Spatial(Model):
     # The first iteration begins from memberships that know nothing of their neighbours.
     least_iterations = 2
     most_iterations = 100
+    # Iterations are dear, and the next frame's will carry on from where these stop.
+    warm_slack = 5
 
     def __init__(self, grey: Grey, settings: ClusteringSettings, classes: int) -> None:
         super().__init__(grey, settings, classes)
@@ -61,7 +63,7 @@ class Flicm(Spatial):
         rims = {band: self.u.take((band[0] - 1, band[1]), axis=1, mode="clip") for band in self.bands}
 
         def sweep(band: Band) -> None:
-            work = sweeps.flicm_work(self.classes, width)
+            work = sweeps.work_rows(self.classes + 2, width)
             sweeps.flicm_sweep(self.x, self.u, rims[band], v, m, *band, work, sums)
 
         share(sweep, self.bands)
@@ -81,8 +83,8 @@ def sugeno(x: Values, lambda_: float) -> Values:
 class Difcm(Spatial):
     """Wang, Hu & Huang 2020, reconstructed: one target, less likely far from its rough position.
 
-    `u` is the target's membership, and `v` the first two of each Sugeno triple. The target is the bright class,
-    so to find a cool one the frame is inverted.
+    `u` is the target's membership, and `v` the first two of each Sugeno triple. The target is the bright
+    class, so to find a cool one the frame is inverted.
     """
 
     fixed_classes = 2
@@ -104,7 +106,7 @@ class Difcm(Spatial):
             np.float32(settings.m),
         )
         self.u = np.empty_like(x)
-        self._work = {band: sweeps.difcm_work(x.shape[1]) for band in self.bands}
+        self._work = {band: sweeps.work_rows(sweeps.DIFCM_TERMS, x.shape[1]) for band in self.bands}
 
     def _oriented(self, centres: Floats) -> Floats:
         """Between the frame's scale, cool class first, and the target's scale, background first."""
@@ -117,11 +119,10 @@ class Difcm(Spatial):
         return int(self.settings.target == "warm")
 
     def guess(self) -> Floats:
-        return self._oriented(np.array([self.region.outside.mean(), self.region.inside.mean()], float))
+        return self._oriented(self.region.means(self.region.x))
 
     def start_cold(self, guess: Floats) -> None:
-        parts = (self.region.outside, self.region.inside)
-        self._start(self._oriented(guess), np.array([sugeno(x, self.settings.lambda_).mean() for x in parts]))
+        self._start(self._oriented(guess), self.region.means(sugeno(self.region.x, self.settings.lambda_)))
 
     def start(self, centres: Floats) -> None:
         grey = self._oriented(centres)

@@ -1,10 +1,11 @@
 """The per-pixel iterations of FLICM and DIFCM, over a band of rows.
 
-Each keeps the terms of three rows in a ring, padded with a zero at both ends, and runs short loops over them
+Each keeps the terms of three rows in a ring, padded with zeros at both ends, and runs short loops over them
 that stay in the cache and vectorise. A NaN in `x` is a pixel that counts for nothing. Sums are kept row by
 row, so that the total does not depend on how the rows were shared out.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ ZERO, HALF, ONE = np.float32(0), np.float32(0.5), np.float32(1)
 TINY = np.float32(1e-12)
 # 1 / (1 + distance)
 SIDE, CORNER = np.float32(1 / 2), np.float32(1 / (1 + 2**0.5))
+PAD = 16
 SQRT_HALF_BITS = 0x3F3504F3
 LN_2 = np.float32(np.log(2))
 
@@ -54,67 +56,77 @@ def _clear(row: Plane) -> None:
 
 
 @kernel
-def _sum_above_and_below(above: Plane, below: Plane, out: Plane) -> None:
-    for i in range(len(out) - 2):
-        corners = above[i] + above[i + 2] + below[i] + below[i + 2]
-        out[i + 1] = SIDE * (above[i + 1] + below[i + 1]) + CORNER * corners
+def _above_and_below(upper: Plane, lower: Plane, term: np.intp | int, k: int) -> np.float32:
+    corners = upper[term, k - 1] + upper[term, k + 1] + lower[term, k - 1] + lower[term, k + 1]
+    return np.float32(SIDE * (upper[term, k] + lower[term, k]) + CORNER * corners)
+
+
+@kernel
+def _beside(own: Plane, term: np.intp | int, k: int) -> np.float32:
+    return np.float32(SIDE * (own[term, k - 1] + own[term, k + 1]))
+
+
+def work_rows(terms: int, width: int) -> Plane:
+    """Zeros for a ring of three rows and a spare. Each row's pixels start on a cache line, at `PAD`."""
+    shape = (4, terms, (width // PAD + 2) * PAD)
+    zeros = np.zeros(math.prod(shape) + PAD, np.float32)
+    return zeros[-zeros.ctypes.data // zeros.itemsize % PAD :][: math.prod(shape)].reshape(shape)
 
 
 # FLICM
 
 
-def flicm_work(classes: int, width: int) -> Plane:
-    """Three rows of each class's penalty, then its costs, then spare rows."""
-    return np.zeros((5, classes, width + 2), np.float32)
-
-
 @kernel
 def _flicm_penalty(x: Plane, u: Plane, centre: np.float32, m: np.float32, out: Plane) -> None:
     for i in range(len(x)):
-        out[i + 1] = max(ONE - u[i], ZERO)
+        out[i] = max(ONE - u[i], ZERO)
     raise_to(out, m)
     for i in range(len(x)):
-        out[i + 1] = ZERO if np.isnan(x[i]) else out[i + 1] * (x[i] - centre) * (x[i] - centre)
+        out[i] = ZERO if np.isnan(x[i]) else out[i] * (x[i] - centre) * (x[i] - centre)
 
 
 @kernel
 def flicm_sweep(
     x: Plane, u: Plane, rim: Plane, v: Plane, m: np.float32, first: int, end: int, work: Plane, sums: Floats
 ) -> None:
-    """`u = member(D + nsum((1 - u)^m D))` in place. `rim` has the old `u` of the rows just outside the band."""
+    """`u = member(D + nsum((1 - u)^m D))` in place. `rim` has the old `u` of the rows just outside the band.
+
+    `work` needs two terms more than there are classes.
+    """
     height, width = x.shape
-    costs, spare, scale = work[3], work[4, 0], work[4, 1]
+    costs, least, total = work[3], work[3, len(v)], work[3, len(v) + 1]
     for y in range(first - 2, end):
         below = y + 1
         for j in range(len(v)):
-            if below < 0 or below >= height:
-                _clear(work[below % 3, j])
-            else:
+            if 0 <= below < height:
                 old = rim[j, 0] if below < first else rim[j, 1] if below == end else u[j, below]
-                _flicm_penalty(x[below], old, v[j], m, work[below % 3, j])
+                _flicm_penalty(x[below], old, v[j], m, work[below % 3, j, PAD:])
+            else:
+                _clear(work[below % 3, j])
         if y < first:
             continue
 
+        upper, own, lower = work[(y - 1) % 3], work[y % 3], work[below % 3]
         for i in range(width):
-            scale[i] = np.inf
+            least[i] = np.inf
         for j in range(len(v)):
-            _sum_above_and_below(work[(y - 1) % 3, j], work[below % 3, j], spare)
-            own, centre = work[y % 3, j], v[j]
+            centre = v[j]
             for i in range(width):
                 gap = ZERO if np.isnan(x[y, i]) else x[y, i] - centre
-                costs[j, i] = max(gap * gap + spare[i + 1] + SIDE * (own[i] + own[i + 2]), TINY)
+                penalty = _above_and_below(upper, lower, j, PAD + i) + _beside(own, j, PAD + i)
+                costs[j, i] = max(gap * gap + penalty, TINY)
             for i in range(width):
-                scale[i] = min(scale[i], costs[j, i])
-        _clear(spare)
+                least[i] = min(least[i], costs[j, i])
+        _clear(total)
         for j in range(len(v)):
             for i in range(width):
-                costs[j, i] = scale[i] / costs[j, i]
+                costs[j, i] = least[i] / costs[j, i]
             raise_to(costs[j], ONE / (m - ONE))
             for i in range(width):
-                spare[i] += costs[j, i]
+                total[i] += costs[j, i]
         for j in range(len(v)):
             for i in range(width):
-                u[j, y, i] = costs[j, i] = ZERO if np.isnan(x[y, i]) else costs[j, i] / spare[i]
+                u[j, y, i] = costs[j, i] = ZERO if np.isnan(x[y, i]) else costs[j, i] / total[i]
             raise_to(costs[j], m)
             weight = moment = ZERO
             for i in range(width):
@@ -140,14 +152,10 @@ class Scene(NamedTuple):
     m: np.float32
 
 
-# A row's terms: the distances, the position weight, u_j^m, and P_j = e (1 - u_j)^m D_j and Q_j = W_j u_j^m.
-P0, P1, Q0, Q1, D0, D1, W1, U1M = range(8)
-RATIO = 4
-
-
-def difcm_work(width: int) -> Plane:
-    """The terms of three rows, then the sums of P and Q above and below the middle one."""
-    return np.zeros((4, 8, width + 2), np.float32)
+# A row's terms: P_j = e (1 - u_j)^m D_j, Q_j = W_j u_j^m, the distances, and the target's position weight.
+# As NumPy numbers, because numba would compile a helper afresh for each Python constant passed to it.
+DIFCM_TERMS = 7
+P0, P1, Q0, Q1, D0, D1, W1 = map(np.intp, range(DIFCM_TERMS))
 
 
 @kernel
@@ -158,33 +166,37 @@ def _distances(x: Plane, lambda_: np.float32, v: Plane, terms: Plane) -> None:
         complement = (ONE - grey) / (ONE + lambda_ * grey)
         # The third of the triple makes the sum 1, so its difference is minus the other two.
         a, b, c, d = grey - grey0, complement - complement0, grey - grey1, complement - complement1
-        terms[D0, i + 1], terms[D1, i + 1] = a * a + a * b + b * b, c * c + c * d + d * d
+        terms[D0, PAD + i], terms[D1, PAD + i] = a * a + a * b + b * b, c * c + c * d + d * d
 
 
 @kernel
 def _weigh(by_column: Plane, by_row: np.float32, most: np.float32, terms: Plane) -> None:
     for i in range(len(by_column)):
-        terms[W1, i + 1] = min(by_row * by_column[i], most)
+        terms[W1, PAD + i] = min(by_row * by_column[i], most)
+
+
+@kernel
+def _powers(x: Plane, u: Plane, m: np.float32, terms: Plane) -> None:
+    """Leave `u_0^m` in Q0 and `u_1^m` in Q1."""
+    for i in range(len(x)):
+        u0, u1 = (ZERO, ZERO) if np.isnan(x[i]) else (ONE - u[i], u[i])
+        terms[Q0, PAD + i], terms[Q1, PAD + i] = (u0 * u0, u1 * u1) if m == 2 else (u0, u1)
+    if m != 2:
+        raise_to(terms[Q0], m)
+        raise_to(terms[Q1], m)
 
 
 @kernel
 def _membership_terms(x: Plane, e: Plane, u: Plane, m: np.float32, terms: Plane) -> None:
-    if m != 2:
-        for i in range(len(x)):
-            terms[Q0, i + 1], terms[U1M, i + 1] = ONE - u[i], u[i]
-        raise_to(terms[Q0], m)
-        raise_to(terms[U1M], m)
+    _powers(x, u, m, terms)
     for i in range(len(x)):
-        present = ZERO if np.isnan(x[i]) else ONE
-        u0m = present * ((ONE - u[i]) * (ONE - u[i]) if m == 2 else terms[Q0, i + 1])
-        u1m = present * (u[i] * u[i] if m == 2 else terms[U1M, i + 1])
-        p0, p1, q1 = e[i] * u1m * terms[D0, i + 1], e[i] * u0m * terms[D1, i + 1], u1m * terms[W1, i + 1]
-        terms[P0, i + 1], terms[P1, i + 1] = p0, p1
-        terms[Q0, i + 1], terms[Q1, i + 1], terms[U1M, i + 1] = u0m, q1, u1m
+        k = PAD + i
+        p0, p1 = e[i] * terms[Q1, k] * terms[D0, k], e[i] * terms[Q0, k] * terms[D1, k]
+        terms[P0, k], terms[P1, k], terms[Q1, k] = p0, p1, terms[Q1, k] * terms[W1, k]
 
 
 @kernel
-def _to_memberships(ratio: Plane, m: np.float32, skip: int, u: Plane) -> None:
+def _to_memberships(ratio: Plane, m: np.float32, skip: np.intp | int, u: Plane) -> None:
     """From the target's cost over the background's, leaving alone the columns of parity `skip`."""
     raise_to(ratio, ONE / (m - ONE))
     for i in range(len(u)):
@@ -195,49 +207,56 @@ def _to_memberships(ratio: Plane, m: np.float32, skip: int, u: Plane) -> None:
 def difcm_start(scene: Scene, u: Plane, v: Plane, first: int, end: int, work: Plane) -> None:
     """`u = member(W D)`."""
     x, _, by_row, by_column, most_weight, lambda_, m = scene
-    terms, ratio = work[0], work[3, RATIO]
+    terms, ratio = work[0], work[3, 0]
     for y in range(first, end):
         _distances(x[y], lambda_, v, terms)
         _weigh(by_column, by_row[y], most_weight, terms)
         for i in range(x.shape[1]):
-            ratio[i] = max(terms[W1, i + 1] * terms[D1, i + 1], TINY) / max(terms[D0, i + 1], TINY)
+            ratio[i] = max(terms[W1, PAD + i] * terms[D1, PAD + i], TINY) / max(terms[D0, PAD + i], TINY)
         _to_memberships(ratio, m, np.intp(-1), u[y])
 
 
 @kernel
 def difcm_sweep(scene: Scene, u: Plane, v: Plane, first: int, end: int, work: Plane) -> None:
-    """Update rows `first`, `first + 2`, ...: their even columns, then their odd. Other rows are only read."""
+    """Update rows `first`, `first + 2`, ...: their even columns, then their odd. Other rows are only read.
+
+    The cost of class j is `W_j (D_j + nsum(P_j)) + e D_i nsum(Q_i)`, where i is the other class.
+    """
     x, e, by_row, by_column, most_weight, lambda_, m = scene
     height, width = x.shape
-    around, ratio = work[3], work[3, RATIO]
+    ratio, background, target = work[3, 0], work[3, 1], work[3, 2]
     for below in range(first - 1, end + 1):
-        terms = work[below % 3]
+        lower = work[below % 3]
         if 0 <= below < height:
-            _distances(x[below], lambda_, v, terms)
-            _weigh(by_column, by_row[below], most_weight, terms)
-            _membership_terms(x[below], e[below], u[below], m, terms)
+            _distances(x[below], lambda_, v, lower)
+            _weigh(by_column, by_row[below], most_weight, lower)
+            _membership_terms(x[below], e[below], u[below], m, lower)
         else:
-            for term in range(P0, Q1 + 1):
-                _clear(terms[term])
+            for term in range(Q1 + 1):
+                _clear(lower[term])
         y = below - 1
         if y < first or (y - first) % 2:
             continue
 
-        own = work[y % 3]
-        for term in range(P0, Q1 + 1):
-            _sum_above_and_below(work[(y - 1) % 3, term], terms[term], around[term])
+        upper, own = work[(y - 1) % 3], work[y % 3]
+        for i in range(width):
+            k = PAD + i
+            p0, q1 = _above_and_below(upper, lower, P0, k), _above_and_below(upper, lower, Q1, k)
+            background[i] = own[D0, k] + p0 + e[y, i] * own[D1, k] * q1
+        for i in range(width):
+            k = PAD + i
+            p1, q0 = _above_and_below(upper, lower, P1, k), _above_and_below(upper, lower, Q0, k)
+            target[i] = own[W1, k] * (own[D1, k] + p1) + e[y, i] * own[D0, k] * q0
         for column in range(2):
             if column:
                 _membership_terms(x[y], e[y], u[y], m, own)
             for i in range(width):
-                p0 = around[P0, i + 1] + SIDE * (own[P0, i] + own[P0, i + 2])
-                p1 = around[P1, i + 1] + SIDE * (own[P1, i] + own[P1, i + 2])
-                q0 = around[Q0, i + 1] + SIDE * (own[Q0, i] + own[Q0, i + 2])
-                q1 = around[Q1, i + 1] + SIDE * (own[Q1, i] + own[Q1, i + 2])
-                d0, d1 = own[D0, i + 1], own[D1, i + 1]
-                background = d0 + p0 + e[y, i] * d1 * q1
-                target = own[W1, i + 1] * (d1 + p1) + e[y, i] * d0 * q0
-                ratio[i] = max(target, TINY) / max(background, TINY)
+                k = PAD + i
+                cost0 = background[i] + _beside(own, P0, k) + e[y, i] * own[D1, k] * _beside(own, Q1, k)
+                cost1 = (
+                    target[i] + own[W1, k] * _beside(own, P1, k) + e[y, i] * own[D0, k] * _beside(own, Q0, k)
+                )
+                ratio[i] = max(cost1, TINY) / max(cost0, TINY)
             _to_memberships(ratio, m, 1 - column, u[y])
 
 
@@ -246,27 +265,39 @@ def difcm_sums(scene: Scene, u: Plane, first: int, end: int, work: Plane, sums: 
     """Each class's weight `Q_j + e (1 - u_j)^m nsum(Q_j)`, alone and times the first two of the triple."""
     x, e, by_row, by_column, most_weight, lambda_, m = scene
     height, width = x.shape
-    around = work[3, 0]
     for below in range(first - 1, end + 1):
-        terms = work[below % 3]
+        lower = work[below % 3]
         if 0 <= below < height:
-            _weigh(by_column, by_row[below], most_weight, terms)
-            _membership_terms(x[below], e[below], u[below], m, terms)
+            _powers(x[below], u[below], m, lower)
+            _weigh(by_column, by_row[below], most_weight, lower)
+            for i in range(width):
+                lower[Q1, PAD + i] *= lower[W1, PAD + i]
         else:
-            for term in range(P0, Q1 + 1):
-                _clear(terms[term])
+            for term in range(Q1 + 1):
+                _clear(lower[term])
         y = below - 1
         if y < first:
             continue
 
-        for j in range(2):
-            _sum_above_and_below(work[(y - 1) % 3, Q0 + j], terms[Q0 + j], around)
-            q, other = work[y % 3, Q0 + j], work[y % 3, Q0 if j else U1M]
-            total = grey = complement = ZERO
-            for i in range(width):
-                weight = q[i + 1] + e[y, i] * other[i + 1] * (around[i + 1] + SIDE * (q[i] + q[i + 2]))
-                value = ZERO if np.isnan(x[y, i]) else x[y, i]
-                total += weight
-                grey += weight * value
-                complement += weight * (ONE - value) / (ONE + lambda_ * value)
-            sums[y, j, 0], sums[y, j, 1], sums[y, j, 2] = total, grey, complement
+        upper, own = work[(y - 1) % 3], work[y % 3]
+        total0 = grey0 = complement0 = total1 = grey1 = complement1 = ZERO
+        for i in range(width):
+            k = PAD + i
+            around0 = _above_and_below(upper, lower, Q0, k) + _beside(own, Q0, k)
+            around1 = _above_and_below(upper, lower, Q1, k) + _beside(own, Q1, k)
+            weight0 = own[Q0, k] + e[y, i] * own[Q1, k] / own[W1, k] * around0
+            weight1 = own[Q1, k] + e[y, i] * own[Q0, k] * around1
+            grey = ZERO if np.isnan(x[y, i]) else x[y, i]
+            complement = (ONE - grey) / (ONE + lambda_ * grey)
+            total0, grey0, complement0 = (
+                total0 + weight0,
+                grey0 + weight0 * grey,
+                complement0 + weight0 * complement,
+            )
+            total1, grey1, complement1 = (
+                total1 + weight1,
+                grey1 + weight1 * grey,
+                complement1 + weight1 * complement,
+            )
+        sums[y, 0, 0], sums[y, 0, 1], sums[y, 0, 2] = total0, grey0, complement0
+        sums[y, 1, 0], sums[y, 1, 1], sums[y, 1, 2] = total1, grey1, complement1

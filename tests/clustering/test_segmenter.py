@@ -347,8 +347,9 @@ def total(count):
 for dtype in (np.uint8, np.uint16, np.float32):
     run((post()[0] // 4 - 7450).astype(dtype))
 rehearsed = total(lambda kernel: len(kernel.signatures))
-for image in (post((1, 7))[0], post((9, 1))[0], post((500, 451))[0].T, np.where(post()[1], np.nan, post()[0])):
-    run(image)
+for shape in ((1, 7), (9, 1), (500, 451)):
+    run(post(shape)[0].T)
+run(np.where(post()[1], np.nan, post()[0]))
 late = total(lambda kernel: len(kernel.signatures)) - rehearsed
 print(late, total(lambda k: k.stats.cache_hits.total()), total(lambda k: k.stats.cache_misses.total()))
 """

@@ -99,7 +99,11 @@ def test_one_difcm_pass():
     x, ones = (PATCH / 100).astype(np.float32), np.ones((3, 3), np.float32)
     scene = sweeps.Scene(x, ones, ones[0], ones[0], *np.float32([1, 2.5, 2]))
     centres = np.float32([0.2, 0.8])
-    u, v, work = np.empty_like(x), np.column_stack((centres, sugeno(centres, 2.5))), sweeps.difcm_work(3)
+    u, v, work = (
+        np.empty_like(x),
+        np.column_stack((centres, sugeno(centres, 2.5))),
+        sweeps.work_rows(sweeps.DIFCM_TERMS, 3),
+    )
     sweeps.difcm_start(scene, u, v, 0, 3, work)
     assert [u[1, 1]] == near(0.966474)
     for first in (0, 1):
