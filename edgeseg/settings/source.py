@@ -13,8 +13,6 @@ PaletteName = Literal[
     "twilight-shifted", "opencv-rainbow",
 ]  # fmt: skip
 
-Share = Annotated[float, Meta(ge=0, le=1)]
-
 
 class SourceSettings(Section, frozen=True, kw_only=True):
     address: Annotated[
@@ -40,14 +38,6 @@ class SourceSettings(Section, frozen=True, kw_only=True):
     erase_overlays: Annotated[
         bool, Meta(description="Paint out labels, cross-hairs and colour bars in false-colour pictures.")
     ] = True
-    blank: Annotated[
-        tuple[tuple[Share, Share, Share, Share], ...],
-        Meta(
-            max_length=32,
-            description="Boxes to treat as holding no data, such as a logo or a landing leg: "
-            "[[left, top, right, bottom], ...], in shares of the frame from 0 to 1.",
-        ),
-    ] = ()
     emissivity: Annotated[
         Annotated[float, Meta(ge=0.01, le=1)] | None,
         Meta(description="Replaces the emissivity stored in a FLIR file."),
@@ -60,8 +50,3 @@ class SourceSettings(Section, frozen=True, kw_only=True):
         Annotated[float, Meta(ge=-273, le=2000)] | None,
         Meta(description="Replaces the reflected temperature stored in a FLIR file."),
     ] = None
-
-    def __post_init__(self) -> None:
-        for left, top, right, bottom in self.blank:
-            if left >= right or top >= bottom:
-                raise ValueError("each box of blank is [left, top, right, bottom], and this one is empty")

@@ -37,7 +37,7 @@ class Video:
 
     def __init__(self, target: str | io.BytesIO, options: Sequence[int] = (), display: bool = False) -> None:
         silence()
-        self._capture = cv2.VideoCapture(target, cv2.CAP_FFMPEG, list(options))
+        self._capture = cv2.VideoCapture(target, cv2.CAP_FFMPEG, list(options))  # type: ignore[arg-type]
         self.opened = self._capture.isOpened()
         rate = self._capture.get(cv2.CAP_PROP_FPS)
         self.fps = rate if 0 < rate <= 1000 else None

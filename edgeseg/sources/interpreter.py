@@ -136,12 +136,6 @@ class Interpreter:
             pixels = _with_gaps(pixels, pixels == self._settings.no_data)
         if missing is not None:
             pixels = _with_gaps(pixels, missing)
-        if self._settings.blank:
-            height, width = pixels.shape
-            pixels = pixels.astype(np.float32)
-            for left, top, right, bottom in self._settings.blank:
-                rows = slice(round(top * height), round(bottom * height))
-                pixels[rows, round(left * width) : round(right * width)] = np.nan
         return pixels
 
 

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 import pytest
 
-from edgeseg import open_source
+from edgeseg import Pipeline, open_source
 from edgeseg.errors import SourceError
 from edgeseg.settings.source import PaletteName
 from edgeseg.sources.colour.palettes import NAMES, palette
@@ -110,6 +110,38 @@ def test_a_small_fault_on_a_cold_sky_is_not_taken_for_a_label(tmp_path, name, si
     assert np.array_equal(read_back(tmp_path, picture, ".jpg"), kept)
 
 
+@pytest.mark.parametrize("name", ["iron", "rainbow", "spectrum", "jet"])
+def test_a_fault_under_its_marker_and_beside_its_label_stays(tmp_path, name):
+    picture = painted(HEAT, name)
+    cv2.drawMarker(picture, (240, 60), (255, 255, 255), cv2.MARKER_CROSS, 24)
+    cv2.putText(picture, "70.2", (256, 66), cv2.FONT_HERSHEY_SIMPLEX, 0.5, (255, 255, 255))
+    assert np.median(read_back(tmp_path, picture, ".jpg")[58:63, 238:243]) > 180  # The sky is at 40.
+
+
+def raised(path):
+    pipeline = Pipeline()
+    results = ((frame, pipeline.process(frame)) for frame in open_source(path))
+    return [(frame, alert) for frame, result in results for alert in result.alerts if alert.event == "raised"]
+
+
+def test_a_clip_that_changes_its_range_raises_its_fault_once_and_no_label(tmp_path):
+    tops = [45] * 8 + [90] * 8 + [35] * 8
+    heats = [np.clip(scene(240, 320, n) * 255 / top, 0, 255).astype(np.uint8) for n, top in enumerate(tops)]
+    pictures = [with_overlays(painted(heat, "iron"), "iron") for heat in heats]
+    [(frame, alert)] = raised(write_video(tmp_path / "a.mkv", pictures))
+    assert (alert.x, alert.y) == pytest.approx((240, 60), abs=4)
+    assert frame.celsius is None
+
+
+@pytest.mark.parametrize("name", ["rainbow_overlay_pipes.mp4", "topdon_tc001_mug_jet_overlay.png"])
+def test_real_labels_and_bars_raise_no_findings(data, name):
+    for frame, alert in raised(data / "files" / name):
+        # The pipes and the mug are hot over a broad area. Ink is thin, and the bar is at the right edge.
+        x, y = int(alert.x), int(alert.y)
+        assert cv2.morphologyEx(frame.pixels, cv2.MORPH_OPEN, np.ones((9, 9), np.uint8))[y, x] > 200
+        assert x < 0.97 * frame.pixels.shape[1]
+
+
 def test_real_false_colour_follows_the_raw_counts_and_nothing_is_erased(data):
     correlations = []
     for path in sorted(data.glob("power-*/images/*")):
@@ -118,5 +150,4 @@ def test_real_false_colour_follows_the_raw_counts_and_nothing_is_erased(data):
         correlations.append(
             rank_correlation(heat, only_frame(path.parents[1] / "raw16" / f"{path.stem}.png").pixels)
         )
-    print(len(correlations), np.percentile(correlations, [0, 50]))
     assert np.median(correlations) >= 0.98

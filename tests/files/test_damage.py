@@ -44,14 +44,12 @@ def damaged(content, rng):
     return bytes(data[: rng.integers(len(data))] if rng.random() < 0.15 else data)
 
 
-@pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("kind", SOUND)
-def test_damage_ends_in_frames_or_one_clear_error(tmp_path, capfd, kind):
-    assert frames_of(written(tmp_path / "a", SOUND[kind]))
+def survive(tmp_path, sound):
+    assert frames_of(written(tmp_path / "a", sound))
     rng, refused = np.random.default_rng(0), 0
     for _ in range(ROUNDS):
         try:
-            frames = frames_of(written(tmp_path / "a", damaged(SOUND[kind], rng)))
+            frames = frames_of(written(tmp_path / "a", damaged(sound, rng)))
         except SourceError as error:
             assert len(str(error).splitlines()) == 1
             refused += 1
@@ -61,6 +59,18 @@ def test_damage_ends_in_frames_or_one_clear_error(tmp_path, capfd, kind):
             assert not np.isinf(frame.pixels).any()
             assert frame.celsius is None or not (frame.celsius < -273.16).any()
     assert refused
+
+
+def test_damaged_video_ends_in_frames_or_one_clear_error(tmp_path, capfd):
+    sound = samples.write_video(tmp_path / "a.mkv", [centikelvin(SCENE)] * 4).read_bytes()
+    survive(tmp_path, sound)
+    assert not capfd.readouterr().err
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("kind", SOUND)
+def test_damage_ends_in_frames_or_one_clear_error(tmp_path, capfd, kind):
+    survive(tmp_path, SOUND[kind])
     assert not capfd.readouterr().err
 
 

@@ -8,7 +8,17 @@ from PIL.ExifTags import GPS, IFD, Base
 
 from edgeseg import open_source
 from edgeseg.errors import SourceError
-from tests.files.samples import centikelvin, dji_jpeg, jpeg, only_frame, scene, written
+from tests.files.samples import (
+    centikelvin,
+    dji_jpeg,
+    fff,
+    flir_counts,
+    flir_segments,
+    jpeg,
+    only_frame,
+    scene,
+    written,
+)
 
 ATTRIBUTES = b"""<rdf:Description drone-dji:RelativeAltitude="+31.50" drone-dji:GimbalYawDegree="-82.4"
     drone-dji:GimbalPitchDegree="-30.0" drone-dji:LRFStatus="Normal" drone-dji:LRFTargetDistance="42.5"/>"""
@@ -82,6 +92,13 @@ def test_the_time_is_utc_where_the_tags_allow(tmp_path, gps, details, utc):
     exif = exif_of(gps, {Base.DateTimeOriginal: "2021:02:24 14:30:24"} | details)
     frame = only_frame(written(tmp_path / "a.jpg", jpeg(exif=exif)))
     assert frame.time_ns / 10**9 == datetime.fromisoformat(f"2021-02-24T{utc}+00:00").timestamp()
+
+
+def test_damaged_tags_do_not_cost_the_frame(tmp_path):
+    segments = [(0xE1, b"Exif\0\0not a directory"), *flir_segments(fff(flir_counts(scene())))]
+    np.testing.assert_allclose(
+        only_frame(written(tmp_path / "a.jpg", jpeg(segments))).celsius, scene(), atol=0.01
+    )
 
 
 def test_real_dji_counts_rise_with_their_temperatures(data):

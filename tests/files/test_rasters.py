@@ -112,7 +112,6 @@ def test_gaps_that_a_tag_a_setting_transparency_or_a_zero_count_marks(tmp_path):
     for content, settings in (
         (tiff(np.where(gaps, 0, scene()), tags={42113: "0"}), {}),
         (tiff(np.where(gaps, 1000, scene())), {"no_data": 1000}),
-        (tiff(scene()), {"blank": [[0, 0, 0.25, 0.5]]}),
         (tiff(np.where(gaps, 0, COUNTS)), {"scale": "centikelvin"}),
         (encoded(np.dstack([COUNTS] * 3 + [alpha]), ".png"), {"scale": "centikelvin"}),
     ):

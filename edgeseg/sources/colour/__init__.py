@@ -1,5 +1,6 @@
 """False-colour pictures, back in the order of heat. Plain greying would put the hottest part elsewhere."""
 
+import functools
 from collections.abc import Callable
 
 import cv2
@@ -26,11 +27,12 @@ class ColourReader:
     def __init__(self, settings: SourceSettings, warn: Callable[[str], None]) -> None:
         self._settings = settings
         self._warn = warn
-        self._palette = "" if settings.palette == "auto" else settings.palette
+        self._palette: str = "" if settings.palette == "auto" else settings.palette
         self._bars: list[bars.Bar] = []
         self._shape: tuple[int, ...] = ()
         self._frames_to_survey = 0
         self._stray_share = 0.0
+        rehearse()
 
     def read(self, picture: Picture, last_palette: str) -> tuple[Picture, str]:
         """The heat, and its palette's name. `last_palette` is that of the frame before, or empty."""
@@ -55,7 +57,9 @@ class ColourReader:
         if self._settings.erase_overlays:
             for bar in self._bars:
                 bars.erase_bar(heat, bar)
-            erase_labels(heat, likeness)
+            erase_labels(picture, heat, likeness)
+            for bar in self._bars:
+                bars.erase_ticks(heat, likeness, bar)
         return heat, self._palette
 
     def _choose_palette(self, picture: Picture) -> None:
@@ -74,6 +78,16 @@ class ColourReader:
         elif misfits[self._palette] > detection.ACCEPTABLE:
             hint = f"they look like {best}" if clearly_better else "is this the thermal camera?"
             self._warn(f"the colours do not match the {self._palette} palette; {hint}")
+
+
+@functools.cache
+def rehearse() -> None:
+    """Run every kernel once, so that none compiles when the first label appears in flight."""
+    picture = np.full((128, 128, 3), (128, 0, 0), np.uint8)
+    picture[32, 24:41] = picture[24:41, 32] = 255
+    heat, likeness = lookup_for("iron").read(picture)
+    bars.find_bars(heat)
+    erase_labels(picture, heat, likeness)
 
 
 def _stray_share(likeness: Picture) -> float:

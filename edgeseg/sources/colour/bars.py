@@ -8,10 +8,12 @@ from numpy.typing import NDArray
 
 from edgeseg.jit import kernel
 from edgeseg.pictures import Picture
+from edgeseg.sources.colour.lookup import OWN
 
 EDGE_SHARE = 0.2
 MAX_WIDTH_SHARE = 0.08
 MIN_LENGTH_SHARE = 0.2
+TICK_SHARE = 0.025
 MIN_RISE = 215
 MAX_STEP = 45
 MAX_DIP = 25
@@ -36,6 +38,15 @@ def erase_bar(heat: Picture, bar: Bar) -> None:
     line = np.array(lines[beside, bar.along], ndmin=2)
     window = np.ones((1, line.size // 4 | 1), np.uint8)
     lines[bar.across, bar.along] = cv2.morphologyEx(line, cv2.MORPH_OPEN, window)
+
+
+def erase_ticks(heat: Picture, likeness: Picture, bar: Bar) -> None:
+    """The ticks and pointers beside a bar are too plain in shape to be known as labels."""
+    reach = int(TICK_SHARE * heat.shape[bar.upright])
+    near = np.s_[max(0, bar.across.start - reach) : bar.across.stop + reach, bar.along]
+    near = near[::-1] if bar.upright else near
+    smooth = cv2.morphologyEx(heat[near], cv2.MORPH_OPEN, np.ones((5, 5), np.uint8))
+    np.copyto(heat[near], smooth, where=likeness[near] != OWN)
 
 
 def _bars_in(lines: Picture, upright: bool) -> list[Bar]:

@@ -4,95 +4,98 @@ Heat is blurred by the lens before it is coloured, so the edge of a real hot spo
 own colours: it has a halo. Ink is laid on afterwards, and its edge is abrupt, or a blend off the palette.
 """
 
+import functools
+
 import cv2
 import numpy as np
 
 from edgeseg.jit import kernel
 from edgeseg.pictures import Picture
 from edgeseg.records.pixels import Mask
+from edgeseg.sources.colour.glyphs import MIN_GLYPH_PX, drawn_stroke_px
 from edgeseg.sources.colour.lookup import FOREIGN, OWN, WHITE
 
-# In levels of heat, out of 255.
+# In levels out of 255.
 STROKE_CONTRAST = 25
+WHITE_CONTRAST = 60
 ABRUPT_STEP = 80
 HOT = 190
+BRIGHT = 200
 
-MIN_EVIDENCE_SHARE = 0.15
-MIN_GLYPH_PX = 6
-MIN_GLYPH_STROKES = 4
-LARGEST_PARTS = 4
+MIN_GLOW_PX = 6
 MAX_LABEL_HEIGHT = 0.3
 MAX_LABELS = 100
 FILL_REACH_PX = 40
 
 
-def erase_labels(heat: Picture, likeness: Picture) -> None:
+def erase_labels(picture: Picture, heat: Picture, likeness: Picture) -> None:
     """Paint over thin strokes of ink that have a glyph's shape, from the heat on either side."""
-    stroke_px = max(7, max(heat.shape) // 100 | 1)
-    lift = np.asarray(cv2.morphologyEx(heat, cv2.MORPH_TOPHAT, _square(stroke_px)), np.uint8)
+    widest_px = max(7, max(heat.shape) // 100 | 1)
+    lift = _lift(heat, widest_px)
     evidence = np.zeros_like(heat)
     _mark_evidence(heat, likeness, lift, evidence, np.uint8(WHITE), np.uint8(FOREIGN))
-    if cv2.countNonZero(evidence) < stroke_px:
+    if cv2.countNonZero(evidence) < widest_px:
         return
-    words = np.asarray(cv2.dilate(evidence, np.ones((stroke_px + 2, 2 * stroke_px + 1), np.uint8)), np.uint8)
+    words = np.asarray(cv2.dilate(evidence, np.ones((widest_px + 2, 4 * widest_px + 1), np.uint8)), np.uint8)
     outlines = cv2.findContours(words, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
     for outline in sorted(outlines, key=len)[-MAX_LABELS:]:
         left, top, width, height = cv2.boundingRect(outline)
-        box = np.s_[max(0, top - stroke_px) : top + height + stroke_px, left : left + width]
-        evidence_count = cv2.countNonZero(evidence[box])
-        if evidence_count >= stroke_px and height <= MAX_LABEL_HEIGHT * len(heat):
-            _erase_word(heat[box], likeness[box], lift[box] * words[box], evidence_count, stroke_px)
+        box = np.s_[max(0, top - widest_px) : top + height + widest_px, left : left + width]
+        if widest_px + MIN_GLYPH_PX <= height <= MAX_LABEL_HEIGHT * len(heat):
+            _erase_word(picture[box], heat[box], likeness[box], lift[box], evidence[box] > 0, widest_px)
 
 
-def _erase_word(heat: Picture, likeness: Picture, lift: Picture, evidence_count: int, stroke_px: int) -> None:
-    thin = (lift > STROKE_CONTRAST).view(np.uint8)
-    strokes, glow = thin & (likeness >= WHITE), thin & (likeness == OWN)
-    edged = cv2.dilate(strokes, _square(3))
-    area = cv2.countNonZero(strokes)
+def _erase_word(
+    picture: Picture, heat: Picture, likeness: Picture, lift: Picture, evidence: Mask, widest_px: int
+) -> None:
+    # Palettes are vivid, so a colour's weakest channel shows white ink whatever it lies on.
+    blue, green, red = cv2.split(picture)
+    whiteness = _lift(np.minimum(np.minimum(blue, green), red), widest_px)
+    own, foreign = likeness == OWN, evidence & (likeness == FOREIGN)
+    white = np.greater(whiteness, WHITE_CONTRAST)
+    strokes = white | evidence | (np.greater(lift, STROKE_CONTRAST) & (likeness >= WHITE))
+    halo = own & np.greater(lift, STROKE_CONTRAST) & ~white
+    edged = _grown(strokes, 3)
+    count = np.count_nonzero(evidence)
     # A real wire's edge can be abrupt too, so that counts for less than a foreign colour.
-    weight = max(np.count_nonzero(strokes & (likeness == FOREIGN)), evidence_count / 8)
-    if evidence_count < MIN_EVIDENCE_SHARE * area or weight < np.count_nonzero(np.bitwise_and(edged, glow)):
+    weight = max(np.count_nonzero(foreign), count / 8)
+    if count < widest_px or weight < np.count_nonzero(_grown(white | evidence, 3) & halo):
         return
-    if not _looks_drawn(heat, (lift > lift.max() // 2).view(np.uint8)):
+    # The pale rim of a round spot is the letter O, until the heat inside it is added.
+    rise = np.minimum(_lift(heat, 2 * widest_px + 1), heat - np.minimum(heat, int(heat.mean())))
+    body = np.greater(rise, max(ABRUPT_STEP, int(rise.max()) // 2))
+    body |= (
+        np.greater(whiteness, int(whiteness.max()) * 2 // 5)
+        if whiteness.max() > 2 * WHITE_CONTRAST
+        else foreign
+    )
+    if (pen_px := drawn_stroke_px(body)) is None:
         return
-    ink = (edged > 0) | ((cv2.dilate(strokes, _square(stroke_px)) > 0) & (likeness != OWN))
     # A marker often sits on the fault, whose white core is known by the hot colours around it.
-    ink &= cv2.dilate(glow & (heat > HOT), _square(5)) == 0
+    glow = halo & (heat > HOT) & np.greater(rise, STROKE_CONTRAST) & (np.maximum(red, green) > BRIGHT)
+    near_glow = cv2.boxFilter(glow.view(np.uint8), -1, (7, 7), normalize=False) >= MIN_GLOW_PX
+    ink = (edged | (_grown(strokes, widest_px) & ~own)) & ~near_glow
     patch = heat.copy()
     _fill(patch, ink)
-    # Whatever is broader than a stroke stays as hot as it was.
-    np.maximum(patch, cv2.morphologyEx(heat, cv2.MORPH_OPEN, _square(stroke_px)), out=heat)
+    # Whatever is clearly broader than the pen stays as hot as it was.
+    bridged = heat.copy()
+    if heat.flat[whiteness.argmax()] < HOT:
+        # In a palette without white, such as jet, ink reads cool and cuts a spot in pieces.
+        np.copyto(bridged, cv2.dilate(heat, _square(3)), where=white)
+    np.maximum(patch, bridged - _lift(bridged, min(widest_px, round(1.5 * pen_px + 2.5) | 1)), out=patch)
+    np.copyto(heat, patch, where=ink)
 
 
-def _looks_drawn(heat: Picture, body: Picture) -> bool:
-    """A glyph beside another of like height, or one that is the same upside down, as a cross-hair is.
-
-    A glyph is much broader, whichever way it is measured, than its stroke. That rules out spots and straight
-    wires; the rest rules out a hot jumper's loop.
-    """
-    count, parts, stats, _ = cv2.connectedComponentsWithStats(body)
-    heights = stats[1:, cv2.CC_STAT_HEIGHT]
-    for part in sorted(range(1, count), key=lambda part: -stats[part, cv2.CC_STAT_AREA])[:LARGEST_PARTS]:
-        left, top, width, height, area = stats[part].tolist()
-        box = np.s_[top : top + height, left : left + width]
-        shape = parts[box] == part
-        hull = cv2.convexHull(cv2.findNonZero(shape.view(np.uint8)))
-        # A stroke's width is its area over half its outline, which is the pixels' sides less those shared.
-        shared = np.count_nonzero(shape[1:] & shape[:-1]) + np.count_nonzero(shape[:, 1:] & shape[:, :-1])
-        breadth = min(cv2.minAreaRect(hull)[1]) + 1
-        if breadth < max(MIN_GLYPH_PX, MIN_GLYPH_STROKES * area / (2 * area - shared)):
-            continue
-        # The rim of a spot is a ring too, but what it holds is as hot as itself.
-        between = (cv2.fillConvexPoly(np.zeros(shape.shape, np.uint8), hull, (1,)) > 0) & ~shape
-        if not between.any() or heat[box][between].mean() > heat[box][shape].mean() - STROKE_CONTRAST:
-            continue
-        in_a_row = np.count_nonzero((heights >= 0.6 * height) & (heights <= 1.7 * height)) > 1
-        upside_down = cv2.dilate(shape[::-1, ::-1].astype(np.uint8), _square(3)) > 0
-        if in_a_row or np.count_nonzero(shape & upside_down) >= 0.8 * area:
-            return True
-    return False
+def _lift(plane: Picture, side: int) -> Picture:
+    """How far each pixel stands above whatever is as broad as the square."""
+    return np.asarray(cv2.morphologyEx(plane, cv2.MORPH_TOPHAT, _square(side)), np.uint8)
 
 
+def _grown(mask: Mask, side: int) -> Mask:
+    return cv2.dilate(mask.view(np.uint8), _square(side)).view(np.bool_)
+
+
+@functools.cache
 def _square(side: int) -> Picture:
     return np.ones((side, side), np.uint8)
 
@@ -101,14 +104,18 @@ def _square(side: int) -> Picture:
 def _mark_evidence(
     heat: Picture, likeness: Picture, lift: Picture, evidence: Picture, white: np.uint8, foreign: np.uint8
 ) -> None:
-    """Mark the pixels of thin features that are foreign, or white beside something far colder."""
+    """Mark foreign pixels that differ from a neighbour, and thin white ones beside something far colder."""
     for y in range(1, len(heat) - 1):
         above, row, below = heat[y - 1], heat[y], heat[y + 1]
         kinds, lifts, marks = likeness[y], lift[y], evidence[y]
         for x in range(len(row) - 2):
-            coldest = min(min(row[x], row[x + 2]), min(above[x + 1], below[x + 1]))
-            abrupt = (kinds[x + 1] == white) & (np.uint8(max(row[x + 1], coldest) - coldest) > ABRUPT_STEP)
-            marks[x + 1] = (lifts[x + 1] > STROKE_CONTRAST) & ((kinds[x + 1] == foreign) | abrupt)
+            here, left, right, up, down = row[x + 1], row[x], row[x + 2], above[x + 1], below[x + 1]
+            coldest = min(min(left, right), min(min(up, down), here))
+            hottest = max(max(left, right), max(max(up, down), here))
+            thin = lifts[x + 1] > STROKE_CONTRAST
+            abrupt = (kinds[x + 1] == white) & thin & (np.uint8(here - coldest) > ABRUPT_STEP)
+            out_of_place = (kinds[x + 1] == foreign) & (thin | (np.uint8(hottest - here) > ABRUPT_STEP))
+            marks[x + 1] = abrupt | out_of_place
 
 
 @kernel

@@ -35,7 +35,7 @@ class Lookup:
     def read(self, picture: Picture) -> tuple[Picture, Picture]:
         """The heat of each pixel's nearest colour on the palette, and its likeness to ink."""
         heat, likeness = np.empty(picture.shape[:2], np.uint8), np.empty(picture.shape[:2], np.uint8)
-        colours = np.require(picture, requirements="CW").ravel()
+        colours = np.require(picture, requirements=("C", "W")).ravel()
         _look_up(colours, heat.ravel(), likeness.ravel(), self._table, *self._palette)
         return heat, likeness
 
@@ -78,15 +78,15 @@ def _entry(y: float, u: float, v: float, points: NDArray[np.float32], heat: Pict
     nearest, misfit = _nearest(y, u, v, points)
     pale = u * u + v * v < PALE_CHROMA**2
     if is_grey:
-        return (OWN if pale else FOREIGN) << 8 | heat[nearest]
+        return (OWN if pale else FOREIGN) << 8 | int(heat[nearest])
     if misfit <= OFF_PALETTE:
-        return (WHITE if pale else OWN) << 8 | heat[nearest]
+        return (WHITE if pale else OWN) << 8 | int(heat[nearest])
     closest = misfit / 2
     for shade in PANEL_SHADES:
         behind, distance = _nearest(y / shade, u / shade, v / shade, points)
         if distance < closest:
             nearest, closest = behind, distance
-    return (FOREIGN if pale or misfit > FAR_OFF_PALETTE else BLEND) << 8 | heat[nearest]
+    return (FOREIGN if pale or misfit > FAR_OFF_PALETTE else BLEND) << 8 | int(heat[nearest])
 
 
 @kernel

@@ -79,4 +79,4 @@ def _along(path: str, steps: int) -> NDArray[np.uint8]:
     positions = [float(position) for position, _ in stops]
     channels = zip(*(bytes.fromhex(colour)[::-1] for _, colour in stops), strict=True)
     ramps = [np.interp(np.linspace(0, 100, steps), positions, channel) for channel in channels]
-    return np.rint(np.stack(ramps, 1)).astype(np.uint8)
+    return np.asarray(np.rint(np.stack(ramps, 1)), np.uint8)

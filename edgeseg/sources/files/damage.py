@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Iterator
 
 import cv2
-from PIL import Image
+from PIL import Image, UnidentifiedImageError
 
 from edgeseg.errors import EdgesegError, SourceError
 from edgeseg.records.pixels import MAX_PIXELS
@@ -36,7 +36,7 @@ def damage_reported() -> Iterator[None]:
         raise
     except Image.DecompressionBombError:
         raise SourceError(f"the picture is over the limit of {MAX_PIXELS:,} pixels") from None
-    except Image.UnidentifiedImageError:
+    except UnidentifiedImageError:
         raise SourceError("damaged or cut short: its header cannot be read") from None
     except (*BAD_BYTES, cv2.error) as error:
         raise SourceError(f"damaged or cut short: {' '.join(str(error).split())}") from None

@@ -62,7 +62,7 @@ def read(reading: Reading) -> Frames:
         gap_s = (opening[1].camera.time_ns - opening[0].camera.time_ns) / 1e9
         stated = opening[0].camera.fps or UNSTATED_FPS
         reading.fps = 1 / gap_s if 1.5 / stated < gap_s < 86400 else stated
-        reading.count = round(2 * reading.size / opening[1].end)
+        reading.count = max(2, round(2 * reading.size / opening[1].end))
     whole, time_s, last_ns = 0, 0.0, 0
     for block, counts in _decoded(itertools.chain(opening, blocks), problems):
         frame = _frame(block, counts, reading)
@@ -80,9 +80,9 @@ def read(reading: Reading) -> Frames:
 
 def read_embedded(segments: list[bytes], reading: Reading) -> tuple[Frame, float | None]:
     """The frame in a JPEG's FLIR segments, and its field of view. Each segment has an 8-byte header."""
-    if len(segments[0]) < 8 or len(segments) <= segments[0][7]:
-        raise SourceError("part of its FLIR data is missing")
     in_order = sorted(segments, key=lambda data: data[6:7]) if len(segments) <= 256 else segments
+    if any(segment[6:7] != bytes([index % 256]) for index, segment in enumerate(in_order)):
+        raise SourceError("part of its FLIR data is missing")
     data = b"".join(segment[8:] for segment in in_order)
     block = _block(io.BytesIO(data), 0, len(data))
     if block is None:

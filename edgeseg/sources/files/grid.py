@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edgeseg.errors import SourceError
-from edgeseg.records.pixels import check_size
+from edgeseg.records.pixels import MAX_PIXELS
 from edgeseg.sources.files.reading import Frames, Reading
 from edgeseg.sources.files.units import DEGREE_SIGNS, unit_of
 
@@ -34,10 +34,20 @@ class Grid:
     line_numbers: list[int] = field(default_factory=list)
     margin: int = MAX_LINE_CHARACTERS
     """How many cells at the start of every row are empty or a label."""
+    cells: int = 0
     label: str = ""
     """The first label that opens a row, with its place."""
     width: int = 0
     """Up to the last cell that any row fills."""
+
+    def add(self, row: Values, line_number: int, first: int, last: int) -> None:
+        """The row's cells are filled from `first` up to `last`."""
+        self.rows.append(row)
+        self.line_numbers.append(line_number)
+        self.margin, self.width = min(self.margin, first), max(self.width, last)
+        self.cells += len(row)
+        if len(self.rows) > MAX_ROWS or self.cells > MAX_PIXELS:
+            raise SourceError(f"a grid may have at most {MAX_ROWS:,} rows and {MAX_PIXELS:,} cells")
 
 
 def read(reading: Reading) -> Frames:
@@ -79,6 +89,8 @@ def _grids(text: io.TextIOBase, notes: list[str]) -> Iterator[Grid]:
             raise SourceError(f"line {number} is over the limit of {MAX_LINE_CHARACTERS:,} characters")
         if not line.strip(' \t\n;,|"'):
             continue
+        if grid.rows and _add_plain_row(grid, line, separator, number):
+            continue
         if grid.rows and _FRAME_TITLE.match(line) and not line.startswith("#"):
             yield grid
             grid, text_lines = Grid(), 0
@@ -111,6 +123,22 @@ def _cells(line: str, separator: str | None) -> list[str]:
             return [line]
         return [cell.replace(",", ".") for cell in cells]
     return (line if separator == "," else line.replace(",", ".")).rstrip("\n").split(separator)
+
+
+def _add_plain_row(grid: Grid, line: str, separator: str | None, line_number: int) -> bool:
+    """The quick way, for a row of nothing but numbers between its margins."""
+    if separator is None:
+        return False
+    line = (line if separator == "," else line.replace(",", ".")).rstrip("\n")
+    first = len(line) - len(line.lstrip(separator))
+    try:
+        numbers = np.loadtxt([line.strip(separator)], np.float32, comments=None, delimiter=separator, ndmin=1)
+    except ValueError:
+        return False
+    row = np.full(line.count(separator) + 1, np.nan, np.float32)
+    row[first : first + len(numbers)] = numbers
+    grid.add(row, line_number, first, first + len(numbers))
+    return True
 
 
 def _add_row(grid: Grid, cells: list[str], line_number: int, enough: int, notes: list[str]) -> bool:
@@ -146,12 +174,7 @@ def _add_row(grid: Grid, cells: list[str], line_number: int, enough: int, notes:
             return False
         grid.label = grid.label or f"line {line_number}: {cells[0].strip()[:40]!r}"
     notes += [note for unit in units if (note := f"unit: {unit}") not in notes]
-    grid.rows.append(row)
-    grid.line_numbers.append(line_number)
-    grid.margin, grid.width = min(grid.margin, first), max(grid.width, last)
-    check_size(max(map(len, (row, grid.rows[0]))), len(grid.rows))
-    if len(grid.rows) > MAX_ROWS:
-        raise SourceError(f"a grid may have at most {MAX_ROWS:,} rows")
+    grid.add(row, line_number, first, last)
     return True
 
 

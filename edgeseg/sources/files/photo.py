@@ -1,5 +1,6 @@
 """JPEG, PNG and other single pictures. A radiometric JPEG gives its counts, never its preview."""
 
+import contextlib
 import io
 import math
 from typing import Any
@@ -8,12 +9,13 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 from PIL import ExifTags, Image
+from PIL.ImageFile import ImageFile
 
 from edgeseg.errors import SourceError
 from edgeseg.records.frame import Frame
 from edgeseg.records.pixels import Mask, Pixels, check_size
 from edgeseg.sources.files import flir, video
-from edgeseg.sources.files.damage import damage_reported
+from edgeseg.sources.files.damage import BAD_BYTES, damage_reported
 from edgeseg.sources.files.geotags import add_geotags
 from edgeseg.sources.files.reading import Frames, Reading
 
@@ -43,27 +45,34 @@ def read(reading: Reading) -> Frames:
     with damage_reported():
         photo = Image.open(reading.file, formats=FORMATS)
         frame, fov_deg = _frame(photo, reading)
-        add_geotags(frame, photo.getexif(), photo.info.get("xmp", b""), fov_deg)
+        add_geotags(frame, _exif(photo), photo.info.get("xmp", b""), fov_deg)
     frame.still = True
     yield frame
+
+
+def _exif(photo: ImageFile) -> Image.Exif:
+    """Damaged tags must not cost the frame."""
+    with contextlib.suppress(*BAD_BYTES):
+        return photo.getexif()
+    return Image.Exif()
 
 
 def _is_motion_jpeg(reading: Reading) -> bool:
     """Plain JPEGs end to end. A photo may hold further pictures too, but has EXIF and fewer of them."""
     head = reading.file.read(1 << 20)
     reading.file.seek(0)
-    if not head.startswith(b"\xff\xd8") or b"Exif\0\0" in head[:256] or b"FLIR\0" in head[:256]:
+    if not head.startswith(b"\xff\xd8") or b"Exif\0\0" in head or b"FLIR\0" in head:
         return False
     return b"\xff\xd9" + head[:6] in head
 
 
-def _frame(photo: Image.Image, reading: Reading) -> tuple[Frame, float | None]:
+def _frame(photo: ImageFile, reading: Reading) -> tuple[Frame, float | None]:
     """With its field of view, where the thermal data states one."""
     segments: list[tuple[str, bytes]] = getattr(photo, "applist", [])
     if parts := [data for marker, data in segments if marker == "APP1" and data.startswith(b"FLIR\0")]:
         return flir.read_embedded(parts, reading)
     maker_data = b"".join(data for marker, data in segments if marker == "APP3")
-    maker = str(photo.getexif().get(ExifTags.Base.Make, "")).strip("\0 ") if segments else ""
+    maker = str(_exif(photo).get(ExifTags.Base.Make, "")).strip("\0 ") if segments else ""
     if maker.upper() == "DJI" and len(maker_data) >= MAKER_DATA_BYTES:
         counts = _dji_counts(maker_data, *photo.size)
         reading.warn(DJI_ADVICE)
@@ -80,19 +89,19 @@ def _dji_counts(data: bytes, picture_width: int, picture_height: int) -> Pixels:
     return np.frombuffer(data, "<u2").reshape(height, width).astype(np.uint16)
 
 
-def _displayed(photo: Image.Image, reading: Reading) -> Frame:
+def _displayed(photo: ImageFile, reading: Reading) -> Frame:
     check_size(*photo.size)
     image, missing = split_alpha(_decoded(photo, reading))
     frame = reading.interpreter.frame(image, missing=missing)
     hidden = sum(
         len(data) for marker, data in getattr(photo, "applist", []) if marker not in ("APP1", "APP2")
     )
-    if image.dtype == np.uint8 and (hidden >= MAKER_DATA_BYTES or ExifTags.Base.Make in photo.getexif()):
+    if image.dtype == np.uint8 and (hidden >= MAKER_DATA_BYTES or ExifTags.Base.Make in _exif(photo)):
         reading.warn("no radiometric data in a known format: only the picture is read, without temperatures")
     return frame
 
 
-def _decoded(photo: Image.Image, reading: Reading) -> NDArray[Any]:
+def _decoded(photo: ImageFile, reading: Reading) -> NDArray[Any]:
     """Grey, or in OpenCV's order of colours."""
     deep_colour_png = photo.format == "PNG" and photo.mode != "I;16" and ";16" in str(photo.tile[0][3])
     if deep_colour_png or photo.format == "PPM":

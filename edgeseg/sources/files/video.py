@@ -28,6 +28,7 @@ def read(reading: Reading) -> Frames:
             damaged, failed = damaged or failed > 0, 0
             frame = reading.interpreter.frame(image)
             frame.time_s = time_s = video.time_s if video.time_s > max(time_s, 0) else time_s + period_s
+            frame.still = video.count == 1
             whole += 1
             yield frame
         # Many containers give only a duration, and their frame rate may vary: both must fall short.
