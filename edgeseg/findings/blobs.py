@@ -40,7 +40,7 @@ class Spot:
     box: Box
     peak: float
     rise: float
-    """Over the frame's equipment."""
+    """Over the frame's equipment, and above zero even where everything is equally hot."""
     cut: bool
     """It reaches the frame's edge, so its hottest part may be out of view."""
     resolved: bool
@@ -76,7 +76,7 @@ def measure(pixels: Pixels, grid: Grid, scene: Scene, blobs: Blobs) -> list[Spot
             y,
             (left, top, right, bottom),
             peak,
-            rise=peak - scene.equipment,
+            rise=max(peak - scene.equipment, scene.contrast / 50),
             cut=left == 0 or top == 0 or right == width or bottom == height,
             resolved=bool(resolved),
             spike=bool(spike),
@@ -167,7 +167,7 @@ def _measure(
         level_x = level_y = level_count = 0
         for row in range(blob[3], blob[5] + 1):
             for column in range(blob[2], blob[4] + 1):
-                if labels[row, column] != blob[6] or spike:
+                if labels[row, column] != blob[6]:
                     continue
                 for y in range(row * cell_px, min((row + 1) * cell_px, height)):
                     for x in range(column * cell_px, min((column + 1) * cell_px, width)):
@@ -195,10 +195,12 @@ def _is_spike(pixels: Pixels, x: int, y: int) -> bool:
         for reach in (1, 2):
             at_x, at_y = x + reach * step_x, y + reach * step_y
             if 0 <= at_x < width and 0 <= at_y < height and not np.isnan(float(pixels[at_y, at_x])):
+                # Another spike close by is no blur of this one.
+                value = float(min(pixels[at_y, at_x], pixels[y, x]))
                 if reach == 1:
-                    near, near_count = near + pixels[at_y, at_x], near_count + 1
+                    near, near_count = near + value, near_count + 1
                 else:
-                    far, far_count = far + pixels[at_y, at_x], far_count + 1
+                    far, far_count = far + value, far_count + 1
     if not near_count or not far_count:
         return True
     return bool(pixels[y, x] - near / near_count > SPIKE_RATIO * (near / near_count - far / far_count))

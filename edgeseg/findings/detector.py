@@ -4,12 +4,13 @@ import math
 
 import numpy as np
 
-from edgeseg.findings.blobs import Spot, measure
+from edgeseg.findings.blobs import Indices, Spot, Table, measure
+from edgeseg.findings.equipment import solid_level, surroundings
 from edgeseg.findings.grading import Grader, Reading
 from edgeseg.findings.grid import Cells, Grid, reduce
+from edgeseg.findings.likeness import like_parts
 from edgeseg.findings.limit import spots_over
 from edgeseg.findings.peaks import find_peaks
-from edgeseg.findings.references import MOST_PARTS, like_parts, solid_level, surroundings
 from edgeseg.findings.scene import Scene, read_scene
 from edgeseg.records.calibration import Calibration
 from edgeseg.records.pixels import Pixels
@@ -20,10 +21,10 @@ SUSPECT_ODDS = -0.8
 SENSITIVITY_ODDS = 6.0
 # A peak this much short of suspect still keeps its track alive.
 FAINT_ODDS = 2.0
-# A colder sky makes a fault no less of one, so a known contrast counts only up to this.
-MOST_CONTRAST_K = 25.0
 # Sunshine does not put a part this far above the rest, whatever its shape and neighbours.
 SURE_RISE_K = 40.0
+# Past the hottest so many spots, the reference is the equipment of the frame as a whole.
+MOST_EXAMINED = 32
 # Lossy video leaves a clipped top a few counts short.
 _CLIPPED_8_BIT = 252
 
@@ -51,58 +52,51 @@ class Detector:
     def detect(self, pixels: Pixels, grid: Grid, scene: Scene, calibration: Calibration | None) -> list[Spot]:
         """Hottest first. With a calibration, every suspect spot has a grade."""
         saturation = _saturation(pixels, calibration)
-        kelvin = math.inf if calibration is None else counts_per_kelvin(calibration, scene.equipment)
-        peaks = find_peaks(scene, min(scene.contrast, MOST_CONTRAST_K * kelvin), saturation)
+        kelvin = counts_per_kelvin(calibration, scene.equipment)
+        peaks = find_peaks(scene, saturation, kelvin)
         odds = peaks.odds
-        chosen = odds > self._least_odds - FAINT_ODDS
         if calibration is not None:
-            sure = peaks.blobs.levels > scene.equipment + SURE_RISE_K * kelvin / 2
-            odds = np.where(sure, np.maximum(odds, self._least_odds), odds)
-            chosen |= sure
-            # The rest of the hottest peaks are the candidates for like parts.
-            chosen[: MOST_PARTS * bool(chosen.any())] = True
+            rises = scene.heat[peaks.blobs.table[:, 1], peaks.blobs.table[:, 0]] - scene.equipment
+            odds[(rises > SURE_RISE_K * kelvin) & (odds < self._least_odds)] = self._least_odds
+        chosen = odds > self._least_odds - FAINT_ODDS
         spots = measure(pixels, grid, scene, peaks.blobs.only(chosen)) if chosen.any() else []
         for spot, spot_odds in zip(spots, odds[chosen].tolist(), strict=True):
             spot.score = round(0.5 + 0.5 * math.tanh(spot_odds / 2), 3)
-            spot.suspect = spot_odds >= self._least_odds
+            spot.suspect = spot_odds >= self._least_odds and not spot.spike
         if calibration is None:
             return spots
 
-        parts = spots
-        faint = 0.5 + 0.5 * math.tanh((self._least_odds - FAINT_ODDS) / 2)
-        spots = [spot for spot in parts if spot.score >= faint]
         limit = calibration.to_counts(self._grader.limit_c)
-        spots = _merged(spots, spots_over(limit, pixels, grid, scene), limit)
-        if not spots:
-            return spots
-        equipment = min(scene.equipment, solid_level(pixels, grid.cell_px))
-        levels = [
-            (spot.peak, like, equipment, *around)
-            for spot, like, around in zip(
-                spots,
-                like_parts(pixels, scene, spots, parts),
-                surroundings(pixels, grid.cell_px, spots),
-                strict=True,
-            )
-        ]
-        for spot, celsius in zip(spots, _to_celsius(calibration, levels), strict=True):
-            at_least = not spot.resolved or spot.peak >= saturation
-            spot.grade = self._grader.grade(Reading(*celsius), at_least, spot.over_limit)
-            spot.suspect &= spot.grade is not None
+        if regions := spots_over(limit, pixels, grid, scene):
+            spots = _merged(spots, regions, limit, peaks.blobs.labels, grid.cell_px)
+        if spots:
+            levels = _levels(pixels, grid.cell_px, scene, spots, peaks.summits)
+            readings = calibration.to_celsius(levels).astype(float).round(2).tolist()
+            for spot, celsius in zip(spots, readings, strict=True):
+                at_least = not spot.resolved or spot.peak >= saturation
+                spot.grade = self._grader.grade(Reading(*celsius), at_least, spot.over_limit)
+                spot.suspect &= spot.grade is not None
         return spots
 
 
-def counts_per_kelvin(calibration: Calibration, level: float) -> float:
-    """The slope at a level in the frame's units, or at room temperature if that level is no temperature."""
+def counts_per_kelvin(calibration: Calibration | None, level: float) -> float:
+    """The slope at a level in the frame's units. Infinite if unknown, so that no rise counts as a kelvin."""
+    if calibration is None:
+        return math.inf
     celsius = float(calibration.to_celsius(level))
     celsius = celsius if celsius > -60 else 20.0
     return calibration.to_counts(celsius + 1) - calibration.to_counts(celsius)
 
 
-def _to_celsius(calibration: Calibration, levels: list[tuple[float, ...]]) -> list[list[float]]:
-    counts = np.array(levels, np.float32)
-    celsius: list[list[float]] = np.where(np.isnan(counts), np.nan, calibration.to_celsius(counts)).tolist()
-    return celsius
+def _levels(pixels: Pixels, cell_px: int, scene: Scene, spots: list[Spot], summits: Indices) -> Table:
+    """A row a spot, in the order of `Reading`."""
+    levels = np.full((len(spots), len(Reading._fields)), np.nan)
+    levels[:, 0] = [spot.peak for spot in spots]
+    levels[:, 1:3] = scene.background, min(scene.equipment, solid_level(pixels, cell_px))
+    boxes, examined = np.array([spot.box for spot in spots[:MOST_EXAMINED]]), levels[:MOST_EXAMINED]
+    examined[:, 3:5] = like_parts(pixels, cell_px, scene, boxes, examined[:, 0], summits)
+    examined[:, 5:] = surroundings(pixels, cell_px, boxes)
+    return levels
 
 
 def _saturation(pixels: Pixels, calibration: Calibration | None) -> float:
@@ -111,15 +105,21 @@ def _saturation(pixels: Pixels, calibration: Calibration | None) -> float:
     return most if calibration is None or calibration.ceiling is None else min(most, calibration.ceiling)
 
 
-def _merged(peaks: list[Spot], hot_regions: list[Spot], limit: float) -> list[Spot]:
+def _merged(
+    peaks: list[Spot], regions: list[Spot], limit: float, labels: Indices, cell_px: int
+) -> list[Spot]:
     """Both kinds of spot, each once. A region over the limit may hold further suspect peaks."""
-    if not hot_regions:
-        return peaks
-    regions = {(region.x, region.y): region for region in hot_regions}
-    spots = []
+    by_blob = {labels[r.y // cell_px, r.x // cell_px]: r for r in reversed(regions) if not r.spike}
+    spots = list(regions)
     for peak in peaks:
-        if peak.peak <= limit or regions.pop((peak.x, peak.y), None) or peak.suspect:
-            if peak.peak > limit:
-                peak.over_limit, peak.suspect, peak.score = True, True, 1.0
+        if peak.peak <= limit:
             spots.append(peak)
-    return sorted([*spots, *regions.values()], key=lambda spot: -spot.peak)
+        elif region := by_blob.get(labels[peak.y // cell_px, peak.x // cell_px]):
+            # What is barely over the limit is far larger than the part of it that is over.
+            (left, top, right, bottom), box = region.box, peak.box
+            region.box = min(left, box[0]), min(top, box[1]), max(right, box[2]), max(bottom, box[3])
+            region.cut |= peak.cut
+        elif peak.suspect and peak.peak - peak.rise / 2 > limit:
+            peak.over_limit, peak.score = True, 1.0
+            spots.append(peak)
+    return sorted(spots, key=lambda spot: -spot.peak)

@@ -16,7 +16,7 @@ from edgeseg.records.pixels import Pixels
 Cells = NDArray[np.float32]
 
 CELLS = 5000
-_EXTREMES = {
+_EXTREMES: dict[np.dtype[Any], Pixels] = {
     np.dtype(np.uint8): np.array([0, 255], np.uint8),
     np.dtype(np.uint16): np.array([0, 65535], np.uint16),
     np.dtype(np.float32): np.array([-np.inf, np.inf], np.float32),

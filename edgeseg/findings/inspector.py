@@ -4,7 +4,7 @@ from edgeseg.errors import SettingsError
 from edgeseg.findings.blobs import Spot
 from edgeseg.findings.detector import Detector, counts_per_kelvin
 from edgeseg.findings.limit import StuckPixels
-from edgeseg.findings.motion import Shift, find_shift
+from edgeseg.findings.motion import find_shift
 from edgeseg.findings.profile import shipped_path
 from edgeseg.findings.scene import Scene
 from edgeseg.findings.shutter import Shutter
@@ -33,10 +33,28 @@ class Inspector:
         self._findings = 0
         self._forget()
 
+    def _forget(self) -> None:
+        self._tracker = Tracker(self._settings.forget_s)
+        self._stuck, self._shutter = StuckPixels(), Shutter()
+        self._frame: Frame | None = None
+        self._scene: Scene | None = None
+        # The scene's own clock only runs forward. It read `_moved_s` when the picture last changed.
+        self._clock_s = self._gap_s = self._moved_s = 0.0
+
+    def check(self, frame: Frame) -> None:
+        """Refuse a frame that has no temperatures if the user has set a limit in Celsius."""
+        settings = self._settings
+        if frame.calibration is None and (settings.limit_c is not None or not shipped_path(settings.profile)):
+            cause = f"the profile {settings.profile}" if settings.limit_c is None else "limit_c"
+            raise SettingsError(
+                f"{cause} sets a limit in Celsius, but {frame.origin or 'the source'} gives no temperatures: "
+                "declare its scale, or leave the limit out"
+            )
+
     def inspect(self, frame: Frame) -> tuple[list[Hotspot], list[Alert]]:
         last = self._frame
-        if frame.calibration is None and (last is None or frame.still):
-            self._refuse_limits(frame)
+        if last is None or frame.still:
+            self.check(frame)
         gap_s = frame.time_s - last.time_s if last and frame.time_s > last.time_s else USUAL_STEP_S
         apart = last is not None and (
             frame.still
@@ -53,11 +71,11 @@ class Inspector:
         pixels = self._stuck.mend(frame.pixels)
         grid, scene = self._detector.survey(pixels)
         spots = self._detector.detect(pixels, grid, scene, frame.calibration)
-        kelvin = frame.calibration and counts_per_kelvin(frame.calibration, scene.equipment)
+        kelvin = counts_per_kelvin(frame.calibration, scene.equipment)
         if not self._shutter.is_settled(scene, self._clock_s, kelvin) and not at_once:
             return [_hotspot(spot) for spot in spots if spot.suspect], alerts
         if not at_once:
-            spots = self._stuck.screen(spots, scene, self._clock_s)
+            spots = self._stuck.screen(spots, pixels, scene, self._clock_s)
 
         self._predict(scene, grid.cell_px, max(pixels.shape))
         hotspots = self._follow(spots, min(gap_s, LONGEST_STEP_S), at_once, alerts)
@@ -75,29 +93,13 @@ class Inspector:
         self._forget()
         return alerts
 
-    def _forget(self) -> None:
-        self._tracker = Tracker(self._settings.forget_s)
-        self._stuck, self._shutter = StuckPixels(), Shutter()
-        self._frame: Frame | None = None
-        self._scene: Scene | None = None
-        self._clock_s = self._gap_s = self._moved_s = 0.0
-
-    def _refuse_limits(self, frame: Frame) -> None:
-        settings = self._settings
-        if settings.limit_c is not None or shipped_path(settings.profile) is None:
-            cause = f"the profile {settings.profile}" if settings.limit_c is None else "limit_c"
-            raise SettingsError(
-                f"{cause} sets a limit in Celsius, but {frame.origin or 'the source'} gives no temperatures: "
-                "declare its scale, or leave the limit out"
-            )
-
     def _predict(self, scene: Scene, cell_px: int, size_px: int) -> None:
         """Move the tracks on. A frozen picture is as old as its first copy, however often it comes."""
         before, self._scene = self._scene, scene
         if before is not None and before.equipment == scene.equipment and (before.heat == scene.heat).all():
             return
         if before is not None and self._tracker.tracks:
-            shift: Shift = find_shift(before, scene, cell_px)
+            shift = find_shift(before, scene, cell_px)
             self._tracker.predict(shift, self._clock_s - self._moved_s, size_px)
         self._moved_s = self._clock_s
 

@@ -1,6 +1,6 @@
-"""The absolute limit: whatever is hotter alerts, unless it is a pixel that stays put while the scene moves."""
+"""The absolute limit: whatever is hotter alerts, but for a pixel that stays put as the scene moves."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -32,9 +32,12 @@ def spots_over(limit: float, pixels: Pixels, grid: Grid, scene: Scene) -> list[S
     return spots
 
 
-class _Watch(NamedTuple):
+@dataclass(slots=True)
+class _Watch:
+    spot: Spot
     since_s: float
     scene: Scene
+    held: bool
 
 
 class StuckPixels:
@@ -44,8 +47,10 @@ class StuckPixels:
         self._stuck: set[Pixel] = set()
         self._rows = self._columns = np.empty(0, np.int64)
         self._watched: dict[Pixel, _Watch] = {}
-        self._present: set[Pixel] = set()
-        self.held: list[Spot] = []
+
+    @property
+    def held(self) -> list[Spot]:
+        return [watch.spot for watch in self._watched.values() if watch.held]
 
     def mend(self, pixels: Pixels) -> Pixels:
         """The frame with each stuck pixel replaced by the cooler of its neighbours in the row."""
@@ -59,30 +64,35 @@ class StuckPixels:
         )
         return mended
 
-    def screen(self, spots: list[Spot], scene: Scene, time_s: float) -> list[Spot]:
+    def screen(self, spots: list[Spot], pixels: Pixels, scene: Scene, time_s: float) -> list[Spot]:
         """The spots that may alert now. A held spike that vanishes was not stuck, and is let go late."""
-        spikes = {(spot.x, spot.y): spot for spot in spots if spot.spike}
-        if not spikes and not self._present:
+        spikes = {(spot.x, spot.y): spot for spot in spots if spot.spike and spot.over_limit}
+        if not spikes and not self._watched:
             return spots
-        passed = [spot for spot in spots if not spot.spike]
-        vanished = [spot for spot in self.held if (spot.x, spot.y) not in spikes]
-        # When one spike goes as another comes, it is one thing on the move.
-        moving = bool(self._present - spikes.keys() - self._stuck)
-        changed: dict[float, bool] = {}
-        self.held = []
+        gone = [
+            self._watched.pop((x, y))
+            for (x, y), watch in list(self._watched.items())
+            if (x, y) not in spikes and not pixels[y, x] >= watch.spot.peak - watch.spot.rise / 2
+        ]
+        arrived = not spikes.keys() <= self._watched.keys()
         for pixel, spot in spikes.items():
-            since_s, before = self._watched.setdefault(pixel, _Watch(time_s, scene))
-            if since_s not in changed:
-                changed[since_s] = time_s - since_s >= LEAST_STAY_S and has_changed(before, scene)
-            if changed[since_s] and len(self._stuck) < MOST_PIXELS:
+            # When one spike comes as another goes, it is one thing on the move.
+            self._watched.setdefault(pixel, _Watch(spot, time_s, scene, held=not gone)).spot = spot
+        self._judge(scene, time_s)
+
+        free = {pixel for pixel, watch in self._watched.items() if not watch.held}
+        passed = [spot for spot in spots if (spot.x, spot.y) not in spikes or (spot.x, spot.y) in free]
+        return passed + [watch.spot for watch in gone if watch.held and not arrived]
+
+    def _judge(self, scene: Scene, time_s: float) -> None:
+        moved: dict[float, bool] = {}
+        for pixel, watch in list(self._watched.items()):
+            age_s = time_s - watch.since_s
+            if watch.since_s not in moved:
+                moved[watch.since_s] = age_s >= LEAST_STAY_S and has_changed(watch.scene, scene)
+            if moved[watch.since_s] and len(self._stuck) < MOST_PIXELS:
                 self._stuck.add(pixel)
-            elif time_s - since_s >= WAIT_S or (moving and pixel not in self._present):
-                passed.append(spot)
-            else:
-                self.held.append(spot)
+                del self._watched[pixel]
+            watch.held &= age_s < WAIT_S
         if len(self._stuck) > len(self._rows):
             self._columns, self._rows = np.array(list(self._stuck)).T
-        arrived = spikes.keys() - self._present
-        self._present = set(spikes)
-        self._watched = {pixel: self._watched[pixel] for pixel in spikes}
-        return passed if arrived else passed + vanished

@@ -9,6 +9,12 @@ from edgeseg.findings.scene import Scene
 from edgeseg.jit import kernel
 
 COARSE_CELLS = 4
+# Lattices and rows of panels repeat, and hot spots do not, so they are the better landmarks.
+HOT_WEIGHT = 4.0
+# Of two matches this nearly equal, the one without a leap is the likelier.
+NEARLY = 0.85
+
+Found = tuple[float, float, float]
 
 
 class Shift(NamedTuple):
@@ -21,9 +27,11 @@ class Shift(NamedTuple):
 def find_shift(before: Scene, after: Scene, cell_px: int) -> Shift:
     """The shift in pixels, up to half the frame. It compares outlines, which no gain or offset moves."""
     rows, columns = after.structure.shape
-    fine = np.empty((2, rows, columns), np.float32)
-    coarse = np.zeros((2, -(-rows // COARSE_CELLS), -(-columns // COARSE_CELLS)), np.float32)
-    x, y, match = _find_shift(before.structure, after.structure, fine, coarse)
+    fine = np.zeros((2, rows, columns + columns // 2 + COARSE_CELLS), np.float32)
+    coarse = np.zeros((2, -(-rows // COARSE_CELLS), -(-fine.shape[2] // COARSE_CELLS)), np.float32)
+    for scene, lines, pooled in zip((before, after), fine, coarse, strict=True):
+        _landmarks(scene.structure, scene.heat, scene.equipment, scene.contrast, lines, pooled)
+    x, y, match = _find_shift(fine[0], fine[1], coarse[0], coarse[1], columns)
     return Shift(x * cell_px, y * cell_px, match)
 
 
@@ -36,64 +44,75 @@ def has_changed(before: Scene, after: Scene) -> bool:
 
 
 @kernel
-def _find_shift(before: Cells, after: Cells, fine: Cells, coarse: Cells) -> tuple[float, float, float]:
+def _find_shift(old: Cells, new: Cells, old_coarse: Cells, new_coarse: Cells, columns: int) -> Found:
     """Try every shift on the coarse grid, then climb to the best one on the fine grid."""
-    _prepare(before, fine[0], coarse[0])
-    _prepare(after, fine[1], coarse[1])
-    old, new = fine[0], fine[1]
     energy = np.sqrt(_correlation(old, old, 0, 0) * _correlation(new, new, 0, 0))
     if energy < 1:
         return 0.0, 0.0, 0.0
-
-    rows, columns = coarse[0].shape
+    most_down, most_across = len(old) // COARSE_CELLS // 2, columns // COARSE_CELLS // 2
     best, x, y = -np.inf, 0, 0
-    for down in range(-(rows // 2), rows // 2 + 1):
-        for across in range(-(columns // 2), columns // 2 + 1):
-            value = _correlation(coarse[0], coarse[1], across, down)
+    for down in range(-most_down, most_down + 1):
+        for across in range(-most_across, most_across + 1):
+            value = _correlation(old_coarse, new_coarse, across, down)
             if value > best:
                 best, x, y = value, across * COARSE_CELLS, down * COARSE_CELLS
+    found = _climb(old, new, 0, 0)
+    if x or y:
+        leap = _climb(old, new, x, y)
+        found = leap if found[2] < NEARLY * leap[2] else found
+    return found[0], found[1], found[2] / energy
 
+
+@kernel
+def _climb(old: Cells, new: Cells, x: int, y: int) -> Found:
     best = _correlation(old, new, x, y)
     while True:
         left, right = _correlation(old, new, x - 1, y), _correlation(old, new, x + 1, y)
         up, below = _correlation(old, new, x, y - 1), _correlation(old, new, x, y + 1)
         better = max(left, right, up, below)
-        if better <= best:
-            break
+        if not better > best:
+            return x + _summit(left, best, right), y + _summit(up, best, below), best
         best = better
-        if better in (left, right):
-            x += 1 if better == right else -1
+        if max(left, right) > max(up, below):
+            x += 1 if right > left else -1
         else:
-            y += 1 if better == below else -1
-    return x + _summit(left, best, right), y + _summit(up, best, below), best / energy
+            y += 1 if below > up else -1
 
 
 @kernel
-def _prepare(structure: Cells, fine: Cells, coarse: Cells) -> None:
+def _landmarks(
+    structure: Cells, heat: Cells, equipment: float, contrast: float, fine: Cells, coarse: Cells
+) -> None:
+    """Outlines, weighted by their heat and with the mean taken off, at both scales."""
     rows, columns = structure.shape
-    total = np.float32(0)
+    level, per_rise = np.float32(equipment), np.float32(2 / contrast)
+    total, zero, one = np.float32(0), np.float32(0), np.float32(1)
     for y in range(rows):
         for x in range(columns):
-            total += structure[y, x]
+            hot = min(max((heat[y, x] - level) * per_rise, zero), one)
+            fine[y, x] = structure[y, x] * (one + np.float32(HOT_WEIGHT - 1) * hot)
+            total += fine[y, x]
     mean = total / np.float32(rows * columns)
     for y in range(rows):
         line, pooled = fine[y], coarse[y // COARSE_CELLS]
         for x in range(columns):
-            line[x] = structure[y, x] - mean
-        for x in range(columns):
-            pooled[x // COARSE_CELLS] += line[x]
+            line[x] -= mean
+        for x in range(np.uint64(-(-columns // COARSE_CELLS))):
+            for inner in range(np.uint64(COARSE_CELLS)):
+                pooled[x] += line[x * np.uint64(COARSE_CELLS) + inner]
 
 
 @kernel
 def _correlation(old: Cells, new: Cells, across: int, down: int) -> float:
-    """A sum over the overlap only, so that of two equal matches the smaller shift wins."""
-    rows, columns = old.shape
-    # Unsigned indices spare the test for a negative one, which would stop the loop from vectorising.
-    old_start, new_start = np.uint64(max(-across, 0)), np.uint64(max(across, 0))
+    """A sum over the overlap only, so that of two equal matches the smaller shift wins.
+
+    Each row ends in enough zeros that a shift is an offset into the flat array.
+    """
+    offset = down * old.shape[1] + across
+    old_flat, new_flat = old.ravel()[max(-offset, 0) :], new.ravel()[max(offset, 0) :]
     total = np.float32(0)
-    for y in range(max(-down, 0), rows - max(down, 0)):
-        for x in range(np.uint64(max(columns - abs(across), 0))):
-            total += old[y, old_start + x] * new[y + down, new_start + x]
+    for i in range(min(len(old_flat), len(new_flat))):
+        total += old_flat[i] * new_flat[i]
     return float(total)
 
 

@@ -17,11 +17,11 @@ class Shutter:
         self._settled: Scene | None = None
         self._jumped_s: float | None = None
 
-    def is_settled(self, scene: Scene, time_s: float, kelvin: float | None) -> bool:
-        """`kelvin` is one kelvin in the frame's units, if known."""
+    def is_settled(self, scene: Scene, time_s: float, kelvin: float) -> bool:
+        """`kelvin` is one kelvin in the frame's units, or infinite if unknown."""
         before = self._settled
         if before is not None:
-            jump = before.contrast if kelvin is None else max(JUMP_K * kelvin, before.grain)
+            jump = before.contrast if kelvin == np.inf else max(JUMP_K * kelvin, before.grain)
             if _has_jumped(before, scene, jump):
                 self._jumped_s = time_s if self._jumped_s is None else self._jumped_s
                 if time_s - self._jumped_s < SETTLE_S:

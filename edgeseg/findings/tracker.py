@@ -12,22 +12,30 @@ from edgeseg.jit import kernel
 
 # Distances are shares of the frame's longer side.
 GATE = 0.035
-# How fast a spot may stray from the scene's own motion: by parallax, and once its own speed is known.
+# Parallax lets a spot stray from the scene's motion. The first rate holds for QUICK_S, or while the camera is
+# blind; the second after that, or a lost fault would soon be taken for any other in the frame.
 STRAY_PER_S = 0.25
 SLOW_STRAY_PER_S = 0.05
+QUICK_S = 0.3
 STRAY_PER_SHIFT = 0.15
-# Beyond the gate, a spot must also be about as hot as the one that was lost.
+# A spot that is faint, or far from where it should be, must also be about as hot as the one that was lost.
 LIKE_RISE = 1.4
+# On the frame's edge a spot's heat is unknown, so it is given the benefit of the doubt within so many gates.
+CUT_GATES = 4
 GOOD_MATCH = 0.85
 # A peak that was never confirmed is not worth waiting long for.
 FORGET_UNCONFIRMED_S = 0.3
-_QUICK_S = 0.3
+
+Row = tuple[float, ...]
+"""A spot for the kernels: these columns up to CUT. Its table adds FAVOURED, and a track's the rest too."""
+X, Y, HALF_WIDTH, HALF_HEIGHT, RISE, CUT, FAVOURED, NEXT_X, NEXT_Y, DOUBT, JUST_SEEN = range(11)
 
 
 @dataclass(slots=True, eq=False)
 class Track:
     spot: Spot
     """The latest sighting."""
+    row: Row
     x: float
     y: float
     """Where its middle should be now."""
@@ -47,9 +55,9 @@ class Tracker:
         trusted = shift.match >= GOOD_MATCH / 2
         across, down = (shift.x, shift.y) if trusted else (0.0, 0.0)
         by_shift = STRAY_PER_SHIFT * math.hypot(across, down)
-        blind = shift.match < GOOD_MATCH and step_s > _QUICK_S
+        blind = shift.match < GOOD_MATCH and step_s > QUICK_S
         for track in self.tracks:
-            quick_s = step_s if blind else min(max(_QUICK_S - track.unseen_s, 0), step_s)
+            quick_s = step_s if blind else min(max(QUICK_S - track.unseen_s, 0), step_s)
             track.x += across
             track.y += down
             track.doubt += by_shift + size_px * (STRAY_PER_S * quick_s + SLOW_STRAY_PER_S * step_s)
@@ -57,17 +65,21 @@ class Tracker:
     def follow(self, spots: list[Spot], step_s: float, size_px: int) -> tuple[list[Track], list[Track]]:
         """The tracks seen in this frame, in the order of their spots, and those that are now given up."""
         tracks, seen = self.tracks, []
-        owners = self._owners(spots, GATE * size_px) if tracks and spots else [-1] * len(spots)
+        rows = [_row(spot) for spot in spots]
+        owners = self._owners(rows, spots, GATE * size_px) if tracks and spots else [-1] * len(spots)
         for track in tracks:
             track.unseen_s += step_s
-        for spot, owner in zip(spots, owners, strict=True):
+        for spot, row, owner in zip(spots, rows, owners, strict=True):
             if owner < 0 and not spot.suspect:
                 continue
-            x, y = _middle(spot)
             if owner < 0:
-                tracks.append(Track(spot, x, y))
+                tracks.append(Track(spot, row, row[X], row[Y]))
             track = tracks[owner]
-            track.spot, track.x, track.y, track.doubt, track.unseen_s = spot, x, y, 0.0, 0.0
+            if spot.cut:
+                # Remember how hot it was in full view.
+                row = (*row[:RISE], max(spot.rise, track.row[RISE]), spot.cut)
+            track.spot, track.row, track.x, track.y = spot, row, row[X], row[Y]
+            track.doubt = track.unseen_s = 0.0
             seen.append(track)
 
         lost = [
@@ -80,65 +92,88 @@ class Tracker:
             self.tracks = [track for track in tracks if track not in gone]
         return seen, lost
 
-    def _owners(self, spots: list[Spot], gate_px: float) -> list[int]:
+    def _owners(self, rows: list[Row], spots: list[Spot], gate_px: float) -> list[int]:
         """The index of each spot's track, or -1."""
-        known = np.array(
-            [
-                (*_shape(t.spot), t.x, t.y, t.doubt, t.unseen_s == 0, t.story.finding is not None)
-                for t in self.tracks
-            ]
+        tracks = np.array(
+            [(*t.row, t.story.finding is not None, t.x, t.y, t.doubt, not t.unseen_s) for t in self.tracks],
+            float,
         )
-        seen = np.array([(*_shape(spot), spot.suspect) for spot in spots])
-        owners, choices = np.full(len(seen), -1), np.full((2, len(known) + len(seen)), -1)
-        _match(known, seen, gate_px, np.empty(len(known) + len(seen)), choices, owners)
+        seen = np.array([(*row, spot.suspect) for row, spot in zip(rows, spots, strict=True)], float)
+        both = len(tracks) + len(seen)
+        owners = np.full(len(seen), -1)
+        _match(tracks, seen, np.argsort(seen[:, X]), gate_px, np.empty(both), np.full((2, both), -1), owners)
         return list(owners.tolist())
 
 
-def _middle(spot: Spot) -> tuple[float, float]:
-    left, top, right, bottom = spot.box
-    return (left + right) / 2, (top + bottom) / 2
-
-
-def _shape(spot: Spot) -> tuple[float, ...]:
+def _row(spot: Spot) -> Row:
     left, top, right, bottom = spot.box
     return (left + right) / 2, (top + bottom) / 2, (right - left) / 2, (bottom - top) / 2, spot.rise, spot.cut
 
 
 @kernel
-def _cost(track: Table, spot: Table, gate_px: float) -> float:
-    """How badly a spot fits a track; infinite if it cannot be the same thing. Rows are from `_owners`."""
+def _cost(tracks: Table, track: int, spots: Table, spot: int, gate_px: float) -> float:
+    """How badly a spot fits a track; infinite if it cannot be the same thing."""
+    cut = tracks[track, CUT] + spots[spot, CUT] > 0
+    less, more = min(tracks[track, RISE], spots[spot, RISE]), max(tracks[track, RISE], spots[spot, RISE])
+    doubt = tracks[track, DOUBT]
+    if more > LIKE_RISE * less:
+        if not spots[spot, FAVOURED] and not cut:
+            return np.inf
+        doubt = min(doubt, gate_px * (CUT_GATES if cut else 1))
+    reach = gate_px + doubt
     cost = np.inf
-    cut = track[5] + spot[5] > 0
-    ratio = max(track[4], spot[4]) / min(track[4], spot[4]) if min(track[4], spot[4]) > 0 else 1.0
-    reach = gate_px + (track[8] if ratio < LIKE_RISE or cut else min(track[8], gate_px))
     # It moved with the scene or, if it was in the last frame, the camera may be following it.
-    for stayed in range(1 + int(track[9])):
-        across, down = abs(track[6 - 6 * stayed] - spot[0]), abs(track[7 - 6 * stayed] - spot[1])
-        gap = max(across - track[2] - spot[2], down - track[3] - spot[3])
-        if gap <= reach:
-            cost = min(cost, np.hypot(across, down) / gate_px + 0.5 * stayed)
+    for stayed in range(1 + int(tracks[track, JUST_SEEN])):
+        across = abs(tracks[track, X if stayed else NEXT_X] - spots[spot, X])
+        down = abs(tracks[track, Y if stayed else NEXT_Y] - spots[spot, Y])
+        gap_x = across - tracks[track, HALF_WIDTH] - spots[spot, HALF_WIDTH]
+        gap_y = down - tracks[track, HALF_HEIGHT] - spots[spot, HALF_HEIGHT]
+        if max(gap_x, gap_y) <= reach:
+            cost = min(cost, np.sqrt(across**2 + down**2) / gate_px + 0.5 * stayed)
     # A finding comes before a mere candidate, and a suspect spot before a faint one.
-    return float(cost + 2 * np.log(ratio) * (not cut) - track[10] - spot[6])
+    return float(cost + 2 * np.log(more / less) * (not cut) - tracks[track, FAVOURED] - spots[spot, FAVOURED])
 
 
 @kernel
 def _match(
-    tracks: Table, spots: Table, gate_px: float, costs: Table, choices: Indices, owners: Indices
+    tracks: Table,
+    spots: Table,
+    by_x: Indices,
+    gate_px: float,
+    costs: Table,
+    choices: Indices,
+    owners: Indices,
 ) -> None:
     """Pair each track and spot that are each other's best, and go round again with the rest."""
     count = len(tracks)
     best, taken = choices[0], choices[1]
+    half_width = half_height = 0.0
+    for spot in range(len(spots)):
+        half_width = max(half_width, spots[spot, HALF_WIDTH])
+        half_height = max(half_height, spots[spot, HALF_HEIGHT])
     for _ in range(4):
         for i in range(len(costs)):
             costs[i], best[i] = np.inf, -1
         for track in range(count):
             if taken[track] >= 0:
                 continue
-            bound = gate_px + tracks[track, 8] + tracks[track, 2] + abs(tracks[track, 0] - tracks[track, 6])
-            for spot in range(len(spots)):
-                if abs(tracks[track, 6] - spots[spot, 0]) > bound + spots[spot, 2] or owners[spot] >= 0:
+            x, y = tracks[track, NEXT_X], tracks[track, NEXT_Y]
+            reach = gate_px + tracks[track, DOUBT]
+            reach_x = reach + tracks[track, HALF_WIDTH] + half_width + abs(tracks[track, X] - x)
+            reach_y = reach + tracks[track, HALF_HEIGHT] + half_height + abs(tracks[track, Y] - y)
+            first, beyond = 0, len(spots)
+            while first < beyond:
+                middle = (first + beyond) // 2
+                first, beyond = (
+                    (middle + 1, beyond) if spots[by_x[middle], X] < x - reach_x else (first, middle)
+                )
+            for place in range(first, len(spots)):
+                spot = by_x[place]
+                if spots[spot, X] > x + reach_x:
+                    break
+                if owners[spot] >= 0 or abs(spots[spot, Y] - y) > reach_y:
                     continue
-                cost = _cost(tracks[track], spots[spot], gate_px)
+                cost = _cost(tracks, track, spots, spot, gate_px)
                 if cost < costs[track]:
                     costs[track], best[track] = cost, spot
                 if cost < costs[count + spot]:

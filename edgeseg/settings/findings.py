@@ -29,7 +29,7 @@ class FindingsSettings(Section, frozen=True, kw_only=True):
     ignore: Annotated[
         tuple[Zone, ...],
         Meta(
-            description="Zones to ignore, each [left, top, right, bottom] in shares of the frame from 0 to 1. "
+            description="Zones to ignore, each [left, top, right, bottom] in shares of the frame, 0 to 1. "
             "The absolute limit holds in them too."
         ),
     ] = ()

@@ -1,0 +1,31 @@
+import importlib
+import pkgutil
+
+import numpy as np
+from numba.core.dispatcher import Dispatcher
+
+import edgeseg.findings
+from edgeseg.daemon.rehearsal import rehearse
+from edgeseg.records.calibration import Linear
+from edgeseg.records.frame import Frame
+from edgeseg.settings import Settings
+from tests.findings.scenes import ARM_Y, gantry, heated, watch
+
+
+def compiled():
+    modules = pkgutil.iter_modules(edgeseg.findings.__path__, "edgeseg.findings.")
+    members = [member for module in modules for member in vars(importlib.import_module(module.name)).values()]
+    return {member: list(member.signatures) for member in members if isinstance(member, Dispatcher)}
+
+
+def test_nothing_compiles_after_the_rehearsal():
+    rehearse(Settings())
+    before = compiled()
+    scene = heated(heated(gantry(), 50, ARM_Y, 20), 200, ARM_Y, 300).clip(-20, 235) + 20
+    scene[20, 20] = 250
+    for kind in (np.uint8, np.uint16, np.float32):
+        for calibration in (None, Linear(1, -20, ceiling=255)):
+            for view in (np.s_[:, :], np.s_[ARM_Y : ARM_Y + 1], np.s_[:, 200:201], np.s_[90:114, 30:62]):
+                images = [np.roll(scene, step, axis=1)[view].astype(kind) for step in range(3)]
+                watch(Frame(image, calibration=calibration) for image in images)
+    assert compiled() == before
