@@ -33,5 +33,9 @@ def read(reading: Reading) -> Frames:
             yield frame
         # Many containers give only a duration, and their frame rate may vary: both must fall short.
         promised = 0.98 * (video.count or 0) - 1
-        if damaged or (whole < promised and time_s / period_s + 1 < promised):
+        if damaged:
             reading.cut_short(whole)
+        elif 0 < whole < promised and time_s / period_s + 1 < promised:
+            reading.warn(
+                f"the video has {whole} of the {video.count} frames that it lists: trimmed or cut short"
+            )
