@@ -27,6 +27,7 @@ def finding_card(finding: Finding, aircraft: str) -> Card:
         "number": alert.finding,
         "raised_ms": finding.raised_ns // 10**6,
         **reading(alert),
+        "score": alert.score,
         "rise": grade and describe_rise(grade),
         "reference": grade and grade.reference_c is not None and f"{grade.reference_c:.1f} °C",
         "rule": grade and grade.rule,

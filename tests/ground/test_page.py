@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 import cv2
 import numpy as np
 import pytest
+from msgspec.structs import replace
 from playwright.sync_api import expect
 
 from edgeseg.records.flight import Review
@@ -124,6 +125,9 @@ def test_an_uncalibrated_camera_never_shows_degrees(page, aircraft, tmp_path):
         expect(page.locator("#scale")).to_contain_text("warm")
         page.click("#alarm-open")
         expect(page.locator("#facts")).to_contain_text("Uncalibrated")
+        aircraft.find(replace(alert(2, severity=None), score=0.4))
+        page.click("#back")
+        expect(page.locator("#list strong")).to_have_text(["score 0.90", "score 0.40"])
         assert not re.search(r"°|\d K\b", page.locator("body").text_content())
 
 

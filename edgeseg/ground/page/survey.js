@@ -3,9 +3,14 @@
 export const SEVERITIES = ["critical", "serious", "ungraded", "moderate", "minor"];
 
 const rank = (finding) => (finding.verdict === "dismissed" ? 10 : 0) + SEVERITIES.indexOf(finding.severity);
+const ungradedScore = ({ severity, score }) => (severity === "ungraded" ? score : 0);
 
-/** Worst first, dismissed last. Within a severity the newest leads, so rows do not jostle as readings change. */
-export const byUrgency = (a, b) => rank(a) - rank(b) || b.raised_ms - a.raised_ms || b.number - a.number;
+/** Worst first, dismissed last. Within a grade the newest leads, so rows do not jostle as readings change. */
+export const byUrgency = (a, b) =>
+  rank(a) - rank(b) ||
+  ungradedScore(b) - ungradedScore(a) ||
+  b.raised_ms - a.raised_ms ||
+  b.number - a.number;
 
 export class Survey {
   flights = new Map();

@@ -27,7 +27,6 @@ const CAMERA = {
   starting: ["warn", "Camera starting", "Nothing has been inspected yet."],
   stalled: ["bad", "Camera stalled", "The link is up, but nothing is being inspected."],
   down: ["bad", "Camera down", "The link is up, but nothing is being inspected."],
-  ended: ["idle", "Flight ended", "There are no more frames."],
 };
 
 /** The first thing that is wrong on the way from this browser to the camera, or else what was found. */
@@ -42,6 +41,7 @@ export function condition(aircraft, stationIsUp) {
   }
   if (link === "link down") return says("bad", "Link down", link_detail || `No answer from ${address}.`);
   if (link === "connecting" || !status) return says("idle", "Connecting", address);
+  if (status.source === "ended") return says("idle", "Flight ended", `Last heard ${duration(silent_s)} ago.`);
   if (status.source !== "ok") return says(...CAMERA[status.source], status.source_detail);
   const found = status.findings
     ? `${count(status.findings, "finding")} on this flight`
