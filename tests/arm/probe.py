@@ -72,6 +72,7 @@ def described(alerts):
 def kernels():
     """For each kernel and pixel type: how many of its loops are vectorised, and its NEON instructions."""
     found = {}
+    gc.unfreeze()  # The daemon has hidden them from the collector.
     for kernel in gc.get_objects():
         if isinstance(kernel, CPUDispatcher) and re.match(
             r"edgeseg\.(clustering|findings)", kernel.__module__

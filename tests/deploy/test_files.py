@@ -103,7 +103,7 @@ def test_the_installer_refuses_before_it_changes_anything(tmp_path, python, targ
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="the script insists on root")
 def test_the_doctor_script_starts_the_service_again_after_a_failed_check(tmp_path):
-    script(tmp_path / "systemctl", 'case $1 in start | stop) echo "$1" ;; esac')
+    script(tmp_path / "systemctl", 'case $1 in start | stop) echo "$1" ;; is-active) echo active ;; esac')
     script(tmp_path / "runuser", 'echo "$*"; exit 1')
     done = run(DEPLOY / "edgeseg-doctor", "--strict", env={"PATH": f"{tmp_path}:{os.environ['PATH']}"})
     assert re.fullmatch(r"stop\n--user edgeseg .* doctor .* --strict\nstart\n", done.stdout)

@@ -1,8 +1,9 @@
 """OpenCV's real V4L2 back end, on a simulated device."""
 
 import base64
+import gc
 import json
-import os
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -200,11 +201,11 @@ def test_frames_of_a_shutter_calibration_are_dropped(plug, read):
 
 
 def test_frames_that_waited_in_the_driver_are_dropped_and_the_rest_keep_its_time(plug, read):
-    sent = [lepton_frame(index) for index in range(3)]
-    plug(LEPTON, LEPTON_MODES, playing(sent[0], 0.8, Late(sent[1], 0.7), Late(sent[2], 0.01)))
+    sent = [lepton_frame(index) for index in range(4)]
+    plug(LEPTON, LEPTON_MODES, playing(sent[0], 0.8, Late(sent[1], 0.7), sent[2], Late(sent[3], 0.1)))
     seen = read("camera")
-    assert which(seen, sent) == [0, 2]
-    assert seen.frames[1].time_s - seen.frames[0].time_s > 0.79
+    assert which(seen, sent) == [0, 2, 3]
+    assert seen.frames[2].time_s < seen.frames[1].time_s
 
 
 @pytest.mark.parametrize(
@@ -242,17 +243,20 @@ def test_wrong_settings_are_named(plug, read):
         assert words in str(error)
 
 
-def descriptors_after_failures():
-    for _ in range(10):
+def leaked_by_failures():
+    gc.disable()  # A camera must be free at once, not at the next collection.
+    before = set(Path("/proc/self/fd").iterdir())
+    for _ in range(5):
         assert isinstance(take("/dev/video0").error, SourceDownError)
         assert isinstance(take("/dev/video8").error, SourceDownError)
         assert type(take("/dev/video0", camera={"model": "boson"}).error) is SourceError
-        unread = edgeseg.open_source("/dev/video0")
-        unread.close()
-    return len(os.listdir("/proc/self/fd"))  # noqa: PTH208
+        assert isinstance(take("/dev/video0", source={"scale": "warm"}).error, SettingsError)
+        edgeseg.open_source("/dev/video0").close()
+    leaked = set(Path("/proc/self/fd").iterdir()) - before
+    gc.enable()
+    return leaked
 
 
 def test_failures_and_unread_sources_leak_no_descriptor(plug, usb_process):
     plug(LEPTON, LEPTON_MODES, playing(lepton_frame(0)))
-    before = len(usb_process.submit(os.listdir, "/proc/self/fd").result())
-    assert usb_process.submit(descriptors_after_failures).result() == before
+    assert not usb_process.submit(leaked_by_failures).result()

@@ -56,7 +56,7 @@ class UsbCamera(Server):
             if not self.goes_on():
                 return
             if not isinstance(step, float | int):
-                picture, age_s = step if isinstance(step, Late) else (step, 0)
+                picture, age_s = step if isinstance(step, Late) else (step, None)
                 data = bytes(picture) if isinstance(picture, bytes) else picture.tobytes()
                 _send(connection, data, BUFFER_FLAG_ERROR * (len(data) < size and format_ != b"MJPG"), age_s)
 
@@ -77,6 +77,7 @@ def _described(mode):
     return format_.ljust(4).encode(), width, height, int(width * height * BYTES_PER_PIXEL.get(format_, 2))
 
 
-def _send(connection, data, flags, age_s=0):
-    seconds, fraction = divmod(time.monotonic() - age_s, 1)
+def _send(connection, data, flags, age_s=None):
+    # Unstamped as a rule, so that a busy machine makes no frame stale.
+    seconds, fraction = divmod(0 if age_s is None else time.monotonic() - age_s, 1)
     connection.sendall(struct.pack("4I", len(data), flags, int(seconds), int(fraction * 1e6)) + data)

@@ -40,6 +40,8 @@ def watch(settings: Settings) -> Footage:
     footage = Footage()
     try:
         with open_source(None, settings) as footage.source:
+            if footage.source.kind == "live":
+                next(footage.source.frames)  # Reading its colours may have to be compiled first.
             for frame in footage.source:
                 footage.times_s.append(frame.time_s)
                 if len(footage.frames) * frame.pixels.nbytes < MAX_KEPT_BYTES or not footage.frames:

@@ -21,30 +21,13 @@ NOTICE_SHOWN_S = 5.0
 
 
 def open_live(address: str, settings: Settings) -> Source:
-    """The source raises SourceDownError when the camera fails: opening it again is the caller's job.
-
-    It states no frame rate, because cameras claim 30 or 60 while they deliver 9.
-    """
+    """The source raises SourceDownError when the camera fails: opening it again is the caller's job."""
     camera = _connect(address.strip(), settings)
-    warned_s = 0.0
-
-    def warn(text: str) -> None:
-        nonlocal warned_s
-        warned_s = time.monotonic()
-        source.warn(text)
-
-    def frames() -> Generator[Frame, None, None]:
-        with closing(camera):
-            while True:
-                frame = _next_usable(camera, readout, source, settings.camera.timeout_s)
-                if time.monotonic() - warned_s > NOTICE_SHOWN_S:
-                    source.notice = ""
-                frame.origin = camera.name
-                yield frame
-
-    readout = Readout(camera.model, settings, warn)
-    source = Source(camera.name, "live", frames())
-    return source
+    try:
+        return LiveSource(camera, settings)
+    except BaseException:
+        camera.close()
+        raise
 
 
 def _connect(address: str, settings: Settings) -> Camera:
@@ -60,14 +43,42 @@ def _connect(address: str, settings: Settings) -> Camera:
     return V4l2Camera(Path(f"/dev/video{address}" if is_device_number(address) else address), settings.camera)
 
 
-def _next_usable(camera: Camera, readout: Readout, source: Source, timeout_s: int) -> Frame:
-    asked_s = time.monotonic()
-    while True:
-        try:
-            return readout.frame(*camera.read())
-        except UnusableError as kind:
-            silent_s = time.monotonic() - asked_s
-            if silent_s > timeout_s:
-                raise SourceDownError(f"{camera.name}: for {timeout_s} s, nothing but {kind}") from None
-            if silent_s > EXPLAIN_SILENCE_AFTER_S:
-                source.notice = f"dropping {kind}"
+class LiveSource(Source):
+    """It states no frame rate, because cameras claim 30 or 60 while they deliver 9."""
+
+    def __init__(self, camera: Camera, settings: Settings) -> None:
+        super().__init__(camera.name, "live", self._frames())
+        self._camera, self._timeout_s = camera, settings.camera.timeout_s
+        self._readout = Readout(camera.model, settings, self._warn_for_a_while)
+        self._warned_s = 0.0
+
+    def close(self) -> None:
+        super().close()
+        self._camera.close()  # A generator that never started has released nothing.
+
+    def _frames(self) -> Generator[Frame, None, None]:
+        with closing(self._camera):
+            while True:
+                frame = self._next_usable()
+                if time.monotonic() - self._warned_s > NOTICE_SHOWN_S:
+                    self.notice = ""
+                frame.origin = self.name
+                yield frame
+
+    def _next_usable(self) -> Frame:
+        asked_s = time.monotonic()
+        while True:
+            try:
+                return self._readout.frame(*self._camera.read())
+            except UnusableError as kind:
+                silent_s = time.monotonic() - asked_s
+                if silent_s > self._timeout_s:
+                    raise SourceDownError(
+                        f"{self.name}: for {self._timeout_s} s, nothing but {kind}"
+                    ) from None
+                if silent_s > EXPLAIN_SILENCE_AFTER_S:
+                    self.notice = f"dropping {kind}"
+
+    def _warn_for_a_while(self, text: str) -> None:
+        self._warned_s = time.monotonic()
+        self.warn(text)
