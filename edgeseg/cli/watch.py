@@ -67,7 +67,7 @@ def command(
                     line := json_line(message) if json else narrator.line(message, client.flight)
                 ):
                     print(line, flush=True)
-            elif message.state == "refused":
+            elif message.lasting:
                 raise LinkError(message.detail)
             else:
                 if message.state != "connecting":

@@ -123,6 +123,7 @@ class Client:
     async def receive_async(self, timeout_s: float | None = None) -> Message | None:
         """As `receive`. Cancelling it loses nothing."""
         deadline_s = time.monotonic() + (math.inf if timeout_s is None else timeout_s)
+        self._save()
         await asyncio.sleep(0)
         while True:
             message, wait_s = self._step(deadline_s)
@@ -139,7 +140,7 @@ class Client:
                 waiting.end()
 
     def close(self) -> None:
-        """From any thread, task or signal handler. It ends the iteration, within a second."""
+        """Ends the iteration within a second: `for` from any thread, and `async for` from any task."""
         self._closed = True
         if self._waiting:
             self._waiting.end()
@@ -191,9 +192,9 @@ class Client:
         if self._states and state != self._told:
             self._told = state
             return state, None
-        if self._connection.hopeless and not self._states:
-            self._connection.hopeless = False
-            raise LinkError(self._connection.problem.detail)
+        if state.lasting and state is not self._told and not self._states:
+            self._told = state
+            raise LinkError(state.detail)
         message = self._session.step(now_s)
         self._unsaved = isinstance(message, AlertMessage | LogMessage | EvidenceMessage)
         if message or now_s >= deadline_s:

@@ -32,8 +32,6 @@ class Connection:
         self.is_up = False
         self.problem = LinkState("connecting", address)
         """Why it is not up."""
-        self.hopeless = False
-        """The keys are wrong, so that trying again helps only if someone changes them."""
         self.poller = zmq.Poller()
         self.reopen_s: float | None = 0.0
         self._keys = keys
@@ -105,14 +103,16 @@ class Connection:
     def _read_events(self, now_s: float) -> None:
         for event, value in [item for listener in self._listeners for item in sockets.events(listener)]:
             if event == zmq.EVENT_HANDSHAKE_SUCCEEDED:
-                self.is_up, self.hopeless, self._strikes = True, False, 0
+                self.is_up, self._strikes = True, 0
+                if self.problem.state == "refused":
+                    self.problem = LinkState("connecting", self.address)
                 continue
             if event == zmq.EVENT_HANDSHAKE_FAILED_AUTH and value == UNKNOWN_KEY:
                 self._refuse(
                     "does not allow this client's key; add it to the aircraft's clients folder", now_s
                 )
             elif event == zmq.EVENT_HANDSHAKE_FAILED_AUTH:
-                self._refuse("has as many clients as it allows", now_s, hopeless=False)
+                self._refuse("has as many clients as it allows", now_s, lasting=False)
             elif self.is_up:
                 self.drop(LinkState("link down", f"{self.address} closed the connection"), now_s + RETRY_S)
             else:
@@ -138,7 +138,7 @@ class Connection:
         elif len(self._greeting) >= MECHANISM.stop:
             self._judge(self._greeting[MECHANISM].startswith(b"CURVE"), now_s)
         elif not data:
-            self._strikes, self.hopeless = 0, False
+            self._strikes = 0
             self.drop(LinkState("link down", f"nothing answers behind {self.address}"), now_s + RETRY_S)
 
     def _judge(self, wants_keys: bool, now_s: float) -> None:
@@ -157,9 +157,9 @@ class Connection:
         else:
             self._refuse("is not an edgeseg daemon", now_s)
 
-    def _refuse(self, reason: str, now_s: float, *, hopeless: bool = True) -> None:
-        self.drop(LinkState("refused", f"{self.address} {reason}"), now_s + REFUSED_RETRY_S)
-        self.hopeless, self._strikes = hopeless, 0
+    def _refuse(self, reason: str, now_s: float, *, lasting: bool = True) -> None:
+        self.drop(LinkState("refused", f"{self.address} {reason}", lasting), now_s + REFUSED_RETRY_S)
+        self._strikes = 0
 
     def _connect(self, socket: Socket) -> None:
         try:

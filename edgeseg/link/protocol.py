@@ -9,7 +9,7 @@ from msgspec import Meta, Struct, field
 from edgeseg.records.finding import Hotspot
 from edgeseg.records.flight import Entry, FlightLog
 from edgeseg.records.messages import VERSION, AlertMessage, MaskMessage, Preview, Stamped, Status
-from edgeseg.records.packing import MalformedError, pack
+from edgeseg.records.packing import MalformedError, fits_64_bits, pack
 from edgeseg.records.pixels import check_size
 
 MAX_REQUEST_BYTES = 16_384
@@ -123,6 +123,10 @@ class Decoder:
                 check_size(message.width, message.height)
         except (ValueError, RecursionError) as error:
             raise MalformedError(f"{parts[0].decode()}: {error}") from None
+        if isinstance(message, AlertMessage) and not all(
+            map(fits_64_bits, (message.number, message.finding))
+        ):
+            raise MalformedError("alert: a number is out of range")
         if message.v != VERSION:
             raise MalformedError(f"protocol version {message.v}, where this edgeseg speaks {VERSION}")
         return message

@@ -232,4 +232,6 @@ class Router:
         return [peer for peer in self._peers.values() if now_s - peer.heard_s < AWAKE_S]
 
     def _send(self, peer: Peer, parts: Parts) -> bool:
-        return sockets.send(self._socket, (peer.route, *parts))
+        if not (sent := sockets.send(self._socket, (peer.route, *parts))):
+            self._peers.pop(peer.route, None)
+        return sent

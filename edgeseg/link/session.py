@@ -117,7 +117,6 @@ class Session:
         if (silent or now_s - owed_s > 2 * self._patience_s) and connection.reopen_s is None:
             if connection.is_up and (self.masks or self.previews):
                 self._patience_s = min(2 * self._patience_s, MAX_PATIENCE_S)
-            connection.hopeless = False
             connection.drop(self._silence(), now_s)
         elif connection.plain:
             connection.subscribe(*[b"mask"] * self.masks, *[b"preview"] * self.previews)

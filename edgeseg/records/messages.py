@@ -109,6 +109,8 @@ class LinkState(Struct, frozen=True):
     topic: ClassVar[str] = "link"
     state: State
     detail: str = ""
+    lasting: bool = False
+    """Trying again will not help until someone changes the keys or the address."""
 
 
 Message = MaskMessage | Preview | AlertMessage | Status | LogMessage | EvidenceMessage | LinkState

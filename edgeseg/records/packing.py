@@ -25,29 +25,41 @@ def pack(record: object) -> bytes:
     """MessagePack."""
     try:
         return _ENCODER.encode(record)
-    except UnicodeEncodeError:
-        # A file name in another encoding must not cost the alert that mentions it.
+    except (UnicodeEncodeError, OverflowError):
+        # A file name in another encoding, or a photo dated 9999, must not cost the alert that mentions it.
         plain = msgspec.to_builtins(record, builtin_types=(bytes,), enc_hook=_from_numpy)
-        return _ENCODER.encode(_as_utf8(plain))
+        return _ENCODER.encode(_encodable(plain))
 
 
-def _as_utf8(value: Any) -> Any:
+def fits_64_bits(number: int) -> bool:
+    return -(2**63) <= number < 2**63
+
+
+def _encodable(value: Any) -> Any:
     if isinstance(value, dict):
-        return {key: _as_utf8(item) for key, item in value.items()}
+        return {key: _encodable(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [_as_utf8(item) for item in value]
+        return [_encodable(item) for item in value]
+    if isinstance(value, int) and not fits_64_bits(value):
+        return 0
     return value.encode(errors="replace").decode() if isinstance(value, str) else value
 
 
 def pack_mask(mask: Mask) -> bytes:
     """zlib of the row-major bits, the first pixel in the top bit."""
-    return zlib.compress(np.packbits(mask).data, 1)
+    return deflate(np.packbits(mask).tobytes())
 
 
 def unpack_mask(bits: bytes, width: int, height: int) -> Mask:
     check_size(width, height)
     packed = np.frombuffer(inflate(bits, (width * height + 7) // 8), np.uint8)
     return np.unpackbits(packed, count=width * height).reshape(height, width).view(np.bool_)
+
+
+def deflate(*parts: bytes) -> bytes:
+    """zlib, looking only for runs: in masks and noisy pixels, looking further takes time and gains little."""
+    packer = zlib.compressobj(1, strategy=zlib.Z_RLE)
+    return b"".join(map(packer.compress, parts)) + packer.flush()
 
 
 def inflate(data: bytes, size: int) -> bytes:

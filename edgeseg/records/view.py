@@ -1,7 +1,6 @@
 """A raw frame and its mask, packed without loss. Findings that are seen best in one frame share one view."""
 
 import hashlib
-import zlib
 from typing import Literal
 
 import msgspec
@@ -9,7 +8,7 @@ import numpy as np
 
 from edgeseg.records.calibration import Calibration
 from edgeseg.records.frame import Frame
-from edgeseg.records.packing import MalformedError, inflate, pack, pack_mask, unpack_mask
+from edgeseg.records.packing import MalformedError, deflate, inflate, pack, pack_mask, unpack_mask
 from edgeseg.records.pixels import MAX_PIXELS, Mask, check_size
 from edgeseg.records.pose import Pose
 
@@ -44,9 +43,8 @@ def pack_view(frame: Frame, mask: Mask) -> bytes:
     values = frame.pixels.reshape(-1).view(f"<u{size}")
     steps = values.copy()
     steps[1:] -= values[:-1]
-    packer = zlib.compressobj(1, strategy=zlib.Z_RLE)
     planes = steps.view(np.uint8).reshape(-1, size).T
-    pixels = b"".join(packer.compress(plane.tobytes()) for plane in planes) + packer.flush()
+    pixels = deflate(*(plane.tobytes() for plane in planes))
     height, width = frame.pixels.shape
     return pack(
         _View(

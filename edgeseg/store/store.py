@@ -26,7 +26,7 @@ from edgeseg.records.flight import (
     Waypoint,
 )
 from edgeseg.records.messages import AlertMessage, EvidenceMessage, LogMessage, Message
-from edgeseg.records.packing import MalformedError, pack
+from edgeseg.records.packing import MalformedError, fits_64_bits, pack
 from edgeseg.records.view import pack_view, unpack_view, view_id
 from edgeseg.store import database
 from edgeseg.store.database import DiskError, disk_errors
@@ -231,6 +231,7 @@ class Store:
 
     def add_numbered(self, message: AlertMessage) -> None:
         """Keep an alert once, however often it is offered."""
+        time_ns = int(message.time_ns) if fits_64_bits(message.time_ns) else 0
         with self.transaction():
             if not self._run("SELECT 1 FROM flights WHERE id = ?", message.flight):
                 # Alerts overtake their log, and no report may leave them out for want of it.
@@ -238,7 +239,7 @@ class Store:
             self._run(
                 "INSERT INTO alerts VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
                 *(message.run, message.number, message.aircraft, message.flight, int(message.finding)),
-                *(message.event, int(message.time_ns), pack(message.alert)),
+                *(message.event, time_ns, pack(message.alert)),
             )
 
     def save_evidence(self, flight: str, evidence: Evidence) -> None:

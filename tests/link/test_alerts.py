@@ -119,10 +119,15 @@ def test_what_a_crash_left_open_is_closed_at_the_next_start(tmp_path):
     assert (closing.flight, closing.alert) == (crashed.id, alert(2, "closed"))
 
 
-def test_a_file_name_in_another_encoding_costs_no_alert(aircraft):
-    with Client(aircraft.link) as client:
-        aircraft.film(scene(origin="pyl\udcf4ne.png", still=True), [1], [alert(origin="pyl\udcf4ne.png")])
+@pytest.mark.parametrize("time_ns", [5, 2**63 + 1, 253_370_764_800 * 10**9])
+def test_a_file_name_in_another_encoding_or_a_wild_date_costs_no_alert(aircraft, time_ns):
+    odd = {"origin": "pyl\udcf4ne.png", "time_ns": time_ns}
+    aircraft.film(scene(still=True, **odd), [1], [alert(**odd)])
+    with Client(aircraft.link, archive=True) as client:
         assert take(client, "alert")[0].origin == "pyl?ne.png"
+        assert take(client, "evidence")[0].evidence.frame.origin == "pyl?ne.png"
+    with Store.read(aircraft.outbox.directory) as store:
+        assert store.last_number() == 1
 
 
 def test_asyncio_loses_nothing_when_cancelled_and_ends_when_closed(aircraft):

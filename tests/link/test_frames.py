@@ -67,6 +67,14 @@ def test_previews_are_made_only_while_wanted_and_once_for_all(aircraft, monkeypa
             both = [take(one, "preview", where=lambda m: m.seq == aircraft.frames) for one in (client, other)]
     assert both[0] == both[1]
 
+    def made_for_five_frames():
+        before = len(made)
+        take(latecomer, "mask", 5, meanwhile=aircraft.film)
+        return len(made) - before
+
+    with Client(aircraft.link) as latecomer:
+        wait_until(lambda: made_for_five_frames() == 0, timeout=30)
+
 
 @pytest.mark.parametrize(
     "calibration",
