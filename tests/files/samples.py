@@ -9,6 +9,10 @@ import numpy as np
 from PIL import Image, TiffImagePlugin
 
 from edgeseg import open_source
+from edgeseg.sources.ffmpeg import silence
+
+# OpenCV reads FFmpeg's log level once, at its first video, which in a test run is one being written.
+silence()
 
 # 17000 + 3x + 5y on 16x12 pixels, encoded by FFmpeg.
 JPEG_LS = base64.b64decode(

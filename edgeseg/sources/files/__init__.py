@@ -38,7 +38,7 @@ def open_path(address: str | Path, settings: SourceSettings) -> Source:
     path = Path(os.path.expanduser(address))  # noqa: PTH111 - Path.expanduser raises on "~nobody".
     try:
         if is_recording(path):
-            return open_recording(path)
+            return open_recording(path, settings)
         is_folder = path.is_dir()
     except OSError as error:
         raise SourceError(f"{path}: {error.strerror}") from None
