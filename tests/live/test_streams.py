@@ -34,6 +34,14 @@ def test_false_colour_video_comes_in_heat_order(kind):
     assert seen.frames[-1].origin == seen.name == camera.url("***@")
 
 
+def test_a_boot_logo_is_waited_out():
+    logo = cv2.resize(np.random.default_rng(0).integers(0, 256, (6, 8, 3), np.uint8), (128, 96))
+    with MjpegCamera(endless(lambda index: logo if index < 10 else numbered(index))) as camera:
+        (frame,) = take(camera.url(), 1, camera={"timeout_s": 30}).frames
+    assert number_of(frame) >= 10
+    assert np.ptp(frame.pixels) < 3
+
+
 def test_16_bit_ffv1_is_exact_and_has_a_scale_only_when_named(tmp_path):
     sent = [counts(celsius(index), 1 / 64) for index in range(100)]
     with HttpCamera(playing(*ffv1_chunks(sent, tmp_path / "thermal.mkv"))) as camera:

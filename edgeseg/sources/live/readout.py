@@ -4,11 +4,13 @@ from collections.abc import Callable
 
 import numpy as np
 
+from edgeseg.errors import SourceError
 from edgeseg.records.frame import Frame
 from edgeseg.records.pixels import Pixels
 from edgeseg.settings import Settings
 from edgeseg.sources.interpreter import Interpreter
 from edgeseg.sources.live import lepton
+from edgeseg.sources.live.camera import UnusableError
 from edgeseg.sources.live.models import GENERIC, MODELS, Mode, Model, cropped
 from edgeseg.sources.live.screening import Screen, reject_grey_picture, reject_half_filled
 
@@ -29,7 +31,7 @@ class Readout:
             frame = self._measured(image, footer)
             self._screen.check(image, frame.calibration, time_s)
         else:
-            frame = self._interpreter.frame(image)
+            frame = self._displayed(image)
         frame.time_s = time_s
         return frame
 
@@ -42,6 +44,13 @@ class Readout:
                         f"{size} is the size of a {model.title}; if it is one, --camera {model.names[0]}"
                     )
         return self._model.mode_for(size)
+
+    def _displayed(self, picture: Pixels) -> Frame:
+        try:
+            return self._interpreter.frame(picture)
+        except SourceError as error:
+            # A gimbal's boot logo or its daylight camera, which the thermal picture may yet replace.
+            raise UnusableError(f"pictures that are not thermal: {error}") from None
 
     def _measured(self, counts: Pixels, footer: Pixels | None) -> Frame:
         reject_half_filled(counts)
