@@ -25,6 +25,12 @@ def test_lossless_video_is_exact_at_its_own_depth_and_rate(tmp_path, capfd, imag
     assert not capfd.readouterr().err
 
 
+def test_changing_a_frame_does_not_move_the_next(tmp_path):
+    for index, frame in enumerate(open_source(write_video(tmp_path / "a.mkv", COUNTS))):
+        assert frame.time_s == pytest.approx(index / 10)
+        frame.origin, frame.time_s = "renamed", -5
+
+
 def test_scale_and_fps_apply_to_video(tmp_path):
     frames = frames_of(write_video(tmp_path / "a.mkv", COUNTS), scale="centikelvin", fps=2)
     np.testing.assert_allclose(frames[7].celsius, scene(seed=7), atol=0.006)

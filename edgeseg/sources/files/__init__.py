@@ -7,6 +7,8 @@ from collections.abc import Callable
 from importlib import import_module
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from edgeseg.errors import FrameError, SourceError
 from edgeseg.records.frame import Frame
 from edgeseg.settings.source import SourceSettings
@@ -122,7 +124,6 @@ def _file(path: Path, settings: SourceSettings, source: Source, alone: bool) -> 
 def _on_one_timeline(frames: Frames, fps: float | None) -> Frames:
     """Give frames a `time_s` that runs on from file to file. With `fps`, stills become a sequence."""
     last: Frame | None = None
-    last_was_still = False
     start_s = 0.0
     with contextlib.closing(frames):
         for index, frame in enumerate(frames):
@@ -134,9 +135,9 @@ def _on_one_timeline(frames: Frames, fps: float | None) -> Frames:
                 frame.new_scene |= is_still
             else:
                 frame.time_s, frame.still = index / fps, False
-                if last is not None and is_still and last_was_still:
+                if last is not None and is_still and last.still:
                     frame.new_scene = frame.pixels.shape != last.pixels.shape
-            last, last_was_still = frame, is_still
+            last = replace(frame, still=is_still)  # A copy, since the consumer may change its frame.
             yield frame
 
 
