@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 from msgspec.structs import astuple, replace
 
@@ -11,7 +10,7 @@ from edgeseg.clustering.denoise import denoised
 from edgeseg.clustering.fcm import Fcm
 from edgeseg.clustering.grey import Grey, Plane
 from edgeseg.clustering.model import Model, shift
-from edgeseg.clustering.threads import default_threads
+from edgeseg.clustering.threads import threads_for
 from edgeseg.errors import SettingsError
 from edgeseg.records.pixels import Pixels
 from edgeseg.records.segmentation import Effort, Neutrosophic, Segmentation
@@ -64,14 +63,13 @@ class Driver:
         self._kind, self._settings = kind, settings
         self._classes = class_count(settings, kind.fixed_classes)
         self._denoises = kind.denoises if settings.denoise is None else settings.denoise
-        self._threads = settings.threads or default_threads()
         self._memory: Memory | None = None
 
     def reset(self) -> None:
         self._memory = None
 
     def segment(self, pixels: Pixels, effort: Effort) -> Segmentation:
-        frame = Grey.of(pixels, self._threads, ALLOWANCES[effort].row_step)
+        frame = Grey.of(pixels, threads_for(pixels.size, self._settings.threads), ALLOWANCES[effort].row_step)
         if not frame.top:
             return self._flat(frame)
         model = self._model(frame, effort)
@@ -110,7 +108,7 @@ class Driver:
         self, model: Model, frame: Grey, centres: list[float], iterations: int, warm: bool
     ) -> Segmentation:
         order = sorted(range(self._classes), key=centres.__getitem__)
-        labels = _at_full_size(model.labels(), frame)
+        labels = frame.enlarged(model.labels())
         if order != sorted(order):
             labels = np.argsort(order).astype(np.uint8)[labels]
         mask = labels == order.index(model.target())
@@ -138,17 +136,8 @@ class Driver:
         return result
 
 
-def _at_full_size(image: Pixels, frame: Grey) -> Pixels:
-    shape = frame.pixels.shape
-    return (
-        image
-        if image.shape == shape
-        else cv2.resize(image, shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
-    )
-
-
 def _maps(planes: Sequence[Plane] | Plane, order: Iterable[int], frame: Grey) -> Plane:
-    maps = np.array([_at_full_size(planes[index], frame) for index in order], np.float32)
+    maps = np.array([frame.enlarged(planes[index]) for index in order], np.float32)
     if frame.missing is not None:
         maps[:, frame.missing] = 0
     return maps

@@ -88,15 +88,21 @@ class Grey:
 
     def halved(self) -> "Grey":
         """At half the width and height. A pixel is missing only if all four of its sources are."""
-        height, width = (side // 2 for side in self.pixels.shape)
 
         def shrink(image: Pixels) -> Pixels:
-            return cv2.resize(image[: 2 * height, : 2 * width], (width, height), interpolation=cv2.INTER_AREA)
+            even = cv2.copyMakeBorder(image, 0, len(image) % 2, 0, image.shape[1] % 2, cv2.BORDER_REPLICATE)
+            return cv2.resize(even, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
 
         missing = None if self.missing is None else shrink(self.missing * np.uint8(255)) == 255
-        if missing is not None and missing.all():
-            return self
         return replace(self, missing=missing).filtered(shrink(self.plane()))
+
+    def enlarged(self, image: Pixels) -> Pixels:
+        """A map of this frame or of its `halved()`, at this frame's size."""
+        height, width = self.pixels.shape
+        if image.shape == (height, width):
+            return image
+        doubled = cv2.resize(image, None, fx=2, fy=2, interpolation=cv2.INTER_NEAREST)
+        return np.ascontiguousarray(doubled[:height, :width])
 
     def plane(self) -> Plane:
         """A new array on the scale of 0 to 1. Missing pixels copy a neighbour, so that filters can run."""

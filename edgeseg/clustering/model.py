@@ -14,8 +14,9 @@ from edgeseg.clustering.guess import best_centres, even_centres
 from edgeseg.records.segmentation import Neutrosophic
 from edgeseg.settings.clustering import ClusteringSettings
 
-CENTRE_TOLERANCE = 0.002
-LEAST_RATIO, LEAST_COSINE, LONGEST_LEAP = 0.3, 0.9, 6.0
+LEAST_RATIO, MOST_RATIO, LEAST_COSINE = 0.3, 1.3, 0.9
+LONGEST_LEAP = 6.0
+"""In steps."""
 
 
 class Model(ABC):
@@ -26,8 +27,9 @@ class Model(ABC):
     """Whether it looks at neighbours, so that a smaller frame saves more than a smaller histogram."""
     denoises: ClassVar[bool] = False
     paper_tolerance: ClassVar[float] = 1e-5
-    warm_slack: ClassVar[float] = 1
-    """Multiplies the centres' tolerance on a warm frame."""
+    cold_tolerance: ClassVar[float] = 0.002
+    warm_tolerance: ClassVar[float] = 0.002
+    """These two bound the centres' last move, as a share of their spread."""
     least_iterations: ClassVar[int] = 1
     most_iterations: ClassVar[int] = 300
 
@@ -86,9 +88,8 @@ class Model(ABC):
         limit = self.settings.max_iterations or self.most_iterations
         limit = min(limit, allowance or limit)
         if self.settings.stop == "centres":
-            steps = self._centre_steps(
-                (self.settings.tolerance or CENTRE_TOLERANCE) * (self.warm_slack if warm else 1)
-            )
+            usual = self.warm_tolerance if warm else self.cold_tolerance
+            steps = self._centre_steps(self.settings.tolerance or usual)
         else:
             steps = self._membership_steps(self.settings.tolerance or self.paper_tolerance)
         for iteration, settled in enumerate(steps, 1):
@@ -105,17 +106,18 @@ class Model(ABC):
         Centres often creep along a line in steps that shrink by a steady ratio, and would look settled long
         before they arrive. So after two such steps they leap towards the end of the series (Aitken).
         """
-        last_move = None
+        longest, last_move, leapt = LONGEST_LEAP, None, False
         while True:
             before = self.v.copy()
             self.step()
             yield shift(before[:, 0].tolist(), self.v[:, 0].tolist()) <= tolerance
             move = self.v - before
-            if last_move is not None and (steps := _steps_to_come(last_move[:, 0], move[:, 0])):
-                self.leap(steps * move)
-                last_move = None
-            else:
-                last_move = move
+            ratio = 0 if last_move is None else _ratio(last_move[:, 0], move[:, 0])
+            if leapt and ratio <= 0:
+                longest /= 2  # Or leaps that miss could go round in a circle for ever.
+            leapt, last_move = not leapt and LEAST_RATIO < ratio < MOST_RATIO, move
+            if leapt:
+                self.leap(move * (min(ratio / (1 - ratio), longest) if ratio < 1 else longest))
 
     def _membership_steps(self, tolerance: float) -> Iterator[bool]:
         """The papers' rule, with no leaps."""
@@ -126,12 +128,10 @@ class Model(ABC):
             yield np.abs(change, out=change).max() < tolerance
 
 
-def _steps_to_come(first: Floats, second: Floats) -> float:
-    """How many more steps like the second the series is worth, or 0 unless both run the same way."""
-    along, first_square, second_square = float(first @ second), float(first @ first), float(second @ second)
-    if along <= max(LEAST_RATIO * first_square, LEAST_COSINE * math.sqrt(first_square * second_square)):
-        return 0
-    return min(along / (first_square - along), LONGEST_LEAP) if along < first_square else LONGEST_LEAP
+def _ratio(first: Floats, second: Floats) -> float:
+    """The second move's length over the first's, or 0 unless both run the same way."""
+    along, first_square = float(first @ second), float(first @ first)
+    return along / first_square if along > LEAST_COSINE * math.sqrt(first_square * (second @ second)) else 0
 
 
 def shift(before: list[float], after: list[float]) -> float:

@@ -118,9 +118,11 @@ class Ifncm(Ncm):
         planes = self._smoothed()
         best = next(planes)
         labels = np.zeros(best.shape, np.uint8)
-        for label, plane in enumerate(planes, 1):
+        for label in range(1, self.classes):
+            plane = next(planes)
             np.maximum(labels, (plane > best) * np.uint8(label), out=labels)
             np.maximum(best, plane, out=best)
+            del plane
         return labels
 
     def membership_maps(self) -> Plane:

@@ -24,8 +24,8 @@ class Spatial(Model):
     # The first iteration begins from memberships that know nothing of their neighbours.
     least_iterations = 2
     most_iterations = 100
-    # Iterations are dear, and the next frame's will carry on from where these stop.
-    warm_slack = 5
+    # Iterations are dear. In a stream the next frame carries on from here, but a still has one chance.
+    cold_tolerance, warm_tolerance = 0.001, 0.01
 
     def __init__(self, grey: Grey, settings: ClusteringSettings, classes: int) -> None:
         super().__init__(grey, settings, classes)
@@ -115,9 +115,6 @@ class Difcm(Spatial):
     def centres(self) -> list[float]:
         return list(self._oriented(self.v[:, 0]).tolist())
 
-    def target(self) -> int:
-        return int(self.settings.target == "warm")
-
     def guess(self) -> Floats:
         return self._oriented(self.region.means(self.region.x))
 
@@ -145,11 +142,12 @@ class Difcm(Spatial):
         return not self.u.min() <= 0.5 < self.u.max()
 
     def labels(self) -> Labels:
-        target = self.u > (0.5 if self.region.centroid else 1)
-        return (target if self.target() else ~target).view(np.uint8)
+        if not self.region.centroid:
+            return np.full(self.u.shape, 1 - self.target(), np.uint8)
+        return (self.u > 0.5 if self.settings.target == "warm" else self.u <= 0.5).view(np.uint8)
 
     def membership_maps(self) -> Plane:
-        return np.array([1 - self.u, self.u] if self.target() else [self.u, 1 - self.u])
+        return np.array([1 - self.u, self.u] if self.settings.target == "warm" else [self.u, 1 - self.u])
 
 
 def position_weights(

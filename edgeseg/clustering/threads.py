@@ -5,7 +5,7 @@ import os
 from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from functools import cache
+from functools import cache, lru_cache
 from itertools import pairwise
 from typing import TypeVar
 
@@ -15,17 +15,22 @@ Band = tuple[int, int]
 
 # With less work than this for each, waking a thread takes about as long as it saves.
 BAND_PIXELS = 100_000
+LARGE_FRAME_PIXELS = 500_000
 
 
-def default_threads() -> int:
+def threads_for(frame_pixels: int, asked: int | None) -> int:
+    """A second thread shortens the wait but adds processor time, so unasked it joins only on large frames."""
+    if asked or frame_pixels < LARGE_FRAME_PIXELS:
+        return asked or 1
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     return min(2, cores or 1)
 
 
-def bands(shape: tuple[int, ...], threads: int, least_pixels: int = BAND_PIXELS) -> list[Band]:
+@lru_cache
+def bands(shape: tuple[int, ...], threads: int, least_pixels: int = BAND_PIXELS) -> tuple[Band, ...]:
     height, width = shape
     count = max(1, min(threads, height * width // least_pixels, height // 2))
-    return list(pairwise([*(height * index // count // 2 * 2 for index in range(count)), height]))
+    return tuple(pairwise([*(height * index // count // 2 * 2 for index in range(count)), height]))
 
 
 def share(work: Callable[[Job], object], jobs: Sequence[Job]) -> None:

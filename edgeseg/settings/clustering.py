@@ -28,7 +28,7 @@ class ClusteringSettings(Section, frozen=True, kw_only=True):
     ] = False
     threads: Annotated[
         Annotated[int, Meta(ge=1, le=64)] | None,
-        Meta(description="Threads for spatial methods and large frames. Unset, 2 if there are two cores."),
+        Meta(description="Threads for the published methods. Unset, 2 from half a megapixel up, else 1."),
     ] = None
 
     warm_start: Annotated[bool, Meta(description="Start each frame from the last one's centres.")] = True
@@ -46,7 +46,7 @@ class ClusteringSettings(Section, frozen=True, kw_only=True):
     ] = "centres"
     tolerance: Annotated[
         Annotated[float, Meta(gt=0, lt=1)] | None,
-        Meta(description="Settled means less change than this. Unset, 0.002 of the spread, or the paper's."),
+        Meta(description="Settled means less change than this. Unset, the method's own."),
     ] = None
     max_iterations: Annotated[
         Annotated[int, Meta(ge=1, le=10_000)] | None,

@@ -78,9 +78,9 @@ def test_a_cool_target_at_each_effort(method, effort):
 @pytest.mark.parametrize("target", ["warm", "cool"])
 @pytest.mark.parametrize("effort", [Effort.FULL, Effort.COARSE, Effort.HISTOGRAM])
 def test_missing_pixels_count_for_nothing(method, target, effort):
-    image, block = post()
+    image, block = post((97, 131))
     image = image.astype(np.float32) * (1 if target == "warm" else -1)
-    image[np.random.default_rng(0).random(image.shape) < 0.05] = np.nan
+    image[np.random.default_rng(0).random(image.shape) < 0.3] = np.nan
     image[:11], image[:, :15] = np.nan, np.inf
     cut = Segmenter(method=method, target=target, memberships=True).segment(image, effort)
     assert_sound(cut, np.where(np.isinf(image), np.nan, image))
@@ -165,6 +165,15 @@ def test_a_narrow_difcm_rejects_a_hotter_object_at_the_edge():
     assert iou(segment(image, method="fcm").mask, block) < 0.9
 
 
+def test_difcms_mask_is_the_warmer_class_even_if_the_position_weight_hands_its_target_the_sky():
+    image, _ = post((120, 160), noise=3)
+    image[:], image[58:63, 78:83] = image - 500 * post((120, 160))[1], 30060
+    image[:, :14] = image[:, -14:] = 31000
+    cut = segment(image, method="difcm", sigma=0.5)
+    assert image[cut.mask].mean() > image[~cut.mask].mean() + 500
+    assert (cut.mask == (cut.labels == 1)).all()
+
+
 def test_ifs_fcm_lies_between_its_relatives():
     image, _ = post(noise=60)
 
@@ -173,6 +182,18 @@ def test_ifs_fcm_lies_between_its_relatives():
 
     assert centres("ifs-fcm", m0=0.5) == pytest.approx(centres("fcm"), abs=1e-6)
     assert centres("ifs-fcm") == pytest.approx(centres("sfcm", suppression=3 / 7), abs=1e-6)
+
+
+@pytest.mark.parametrize("method", ["fcm", "ifcm", "kifcm"])
+def test_leaps_reach_the_papers_answer_sooner(method):
+    rng, ours, papers = np.random.default_rng(0), 0, 0
+    for _ in range(25):
+        image = np.rint(rng.gamma(rng.uniform(1, 9), 15, (60, 80))).astype(np.uint16)
+        cut = segment(image, method=method, tolerance=1e-5)
+        plain = segment(image, method=method, stop="memberships", tolerance=1e-5)
+        assert cut.centres == pytest.approx(plain.centres, abs=0.05 * np.ptp(plain.centres))
+        ours, papers = ours + cut.iterations, papers + plain.iterations
+    assert ours < 0.8 * papers
 
 
 class TestWarmStart:
@@ -214,6 +235,12 @@ class TestWarmStart:
         cut = segmenter.segment(image)
         assert not cut.warm
         assert iou(cut.mask, block) > 0.95
+
+    @pytest.mark.parametrize("method", ["sfcm", "ifs-fcm"])
+    def test_leaps_do_not_circle_on_the_steps_of_a_hard_winner(self, method):
+        rng, segmenter = np.random.default_rng(0), Segmenter(method=method)
+        frames = (np.rint(rng.gamma(6, 4, (40, 50))).astype(np.uint16) for _ in range(1000))
+        assert max(segmenter.segment(frame).iterations for frame in frames) < 50
 
     def test_reset_and_the_setting_both_start_cold(self):
         image, _ = post()
