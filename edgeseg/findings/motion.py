@@ -1,6 +1,6 @@
 """How the picture moved from one frame to another."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -45,26 +45,28 @@ def has_changed(before: Scene, after: Scene) -> bool:
 
 @kernel
 def _find_shift(old: Cells, new: Cells, old_coarse: Cells, new_coarse: Cells, columns: int) -> Found:
-    """Try every shift on the coarse grid, then climb to the best one on the fine grid."""
-    energy = np.sqrt(_correlation(old, old, 0, 0) * _correlation(new, new, 0, 0))
+    """Climb from no shift and, unless that matches well, from the best of all shifts on the coarse grid."""
+    # A literal 0 as an argument would make numba compile its callee once more.
+    x = y = np.int64(0)
+    energy = np.sqrt(_correlation(old, old, x, y) * _correlation(new, new, x, y))
     if energy < 1:
         return 0.0, 0.0, 0.0
-    most_down, most_across = len(old) // COARSE_CELLS // 2, columns // COARSE_CELLS // 2
-    best, x, y = -np.inf, 0, 0
-    for down in range(-most_down, most_down + 1):
-        for across in range(-most_across, most_across + 1):
-            value = _correlation(old_coarse, new_coarse, across, down)
-            if value > best:
-                best, x, y = value, across * COARSE_CELLS, down * COARSE_CELLS
-    found = _climb(old, new, 0, 0)
-    if x or y:
-        leap = _climb(old, new, x, y)
+    found = _climb(old, new, x, y)
+    if found[2] < NEARLY * energy:
+        most_down, most_across = len(old) // COARSE_CELLS // 2, columns // COARSE_CELLS // 2
+        best = -np.inf
+        for down in range(-most_down, most_down + 1):
+            for across in range(-most_across, most_across + 1):
+                value = _correlation(old_coarse, new_coarse, across, down)
+                if value > best:
+                    best, x, y = value, np.int64(across * COARSE_CELLS), np.int64(down * COARSE_CELLS)
+        leap = _climb(old, new, x, y) if x or y else found
         found = leap if found[2] < NEARLY * leap[2] else found
     return found[0], found[1], found[2] / energy
 
 
 @kernel
-def _climb(old: Cells, new: Cells, x: int, y: int) -> Found:
+def _climb(old: Cells, new: Cells, x: Any, y: Any) -> Found:
     best = _correlation(old, new, x, y)
     while True:
         left, right = _correlation(old, new, x - 1, y), _correlation(old, new, x + 1, y)
@@ -103,7 +105,7 @@ def _landmarks(
 
 
 @kernel
-def _correlation(old: Cells, new: Cells, across: int, down: int) -> float:
+def _correlation(old: Cells, new: Cells, across: Any, down: Any) -> float:
     """A sum over the overlap only, so that of two equal matches the smaller shift wins.
 
     Each row ends in enough zeros that a shift is an offset into the flat array.
