@@ -64,7 +64,7 @@ def fly(orders) -> None:
                 seq += 1
                 source = clip[seq % len(clip)]
                 frame = Frame(source.pixels, seq / FPS, time.time_ns(), source.calibration)
-                began_s = time.perf_counter()
+                began_s, used_s = time.perf_counter(), time.thread_time()
                 result = pipeline.process(frame)
                 if seq % (FPS // ALERTS_A_SECOND) == 0:
                     place = {"x": 1, "y": 1, "width": 640, "height": 512, "time_ns": frame.time_ns}
@@ -73,7 +73,7 @@ def fly(orders) -> None:
                 outbox.send_result(frame, result)
                 if seq % FPS == 0:
                     outbox.send_health(structs.replace(HEALTH, frames=seq))
-                times_s.append(time.perf_counter() - began_s)
+                times_s.append((time.perf_counter() - began_s, time.thread_time() - used_s))
                 alerts += len(result.alerts)
             resident_mb = int(Path("/proc/self/statm").read_text().split()[1]) * 4096 / 1e6
             orders.send((times_s, alerts, resident_mb))
@@ -147,7 +147,7 @@ def free_address() -> str:
 
 def crowd(seconds: float, plain: bool) -> None:
     """The loop's time with no client and with 20, in turns; then the memory over a long spell with 20."""
-    times_s: dict[int, list[float]] = {0: [], 20: []}
+    times_s: dict[int, list[tuple[float, float]]] = {0: [], 20: []}
     with aircraft() as (orders, link, publish):
 
         def spells(size: int, *lengths_s: float) -> Iterator[tuple]:
@@ -165,20 +165,21 @@ def crowd(seconds: float, plain: bool) -> None:
                 client.close()
 
         list(spells(0, CLIP_S))
-        for size in (0, 20) * max(1, round(seconds / 2 / CLIP_S)):
+        for size in (0, 20) * max(2, round(seconds / 2 / CLIP_S)):
             _, (times, _, _) = spells(size, 1, CLIP_S)
             times_s[size] += times
         memory_mb = [f"{resident_mb:.1f}" for _, _, resident_mb in spells(20, *[seconds / 2] * 4)]
-    mean, median = (average(times_s[20]) / average(times_s[0]) for average in (np.mean, np.median))
+    elapsed, processor = np.mean(times_s[20], axis=0) / np.mean(times_s[0], axis=0)
     print(
-        f"20 clients, half stalled, {'plain PUB' if plain else 'link':9}: the loop takes {mean:.2f} times as "
-        f"long (median {median:.2f}); resident MB every {seconds / 2:g} s: {', '.join(memory_mb)}"
+        f"20 clients, half stalled, {'plain PUB' if plain else 'link':9}: the loop takes {elapsed:.2f} times "
+        f"as long, and {processor:.2f} times the processor time; "
+        f"resident MB every {seconds / 2:g} s: {', '.join(memory_mb)}"
     )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--short", action="store_true", help="About two minutes in place of fifteen.")
+    parser.add_argument("--short", action="store_true", help="About three minutes in place of fifteen.")
     parser.add_argument("--only", choices=("slow", "faults", "crowd"))
     options = parser.parse_args()
     seconds = 8 if options.short else 60
