@@ -43,6 +43,10 @@ class Pipeline:
 
         return Result(segmentation, hotspots, closed + alerts)
 
+    def check(self, frame: Frame) -> None:
+        """Refuse settings that such a frame cannot honour. Unlike `process`, this needs no kernel."""
+        self._inspector.check(frame)
+
     def finish(self) -> list[Alert]:
         """End the scene: close its open findings, and start the next frame cold."""
         self._segmenter.reset()

@@ -52,6 +52,8 @@ class Daemon:
         with ExitStack() as parts:
             opener = (lambda: open_source(None, settings)) if frames is None else (lambda: open_feed(frames))
             self._capture = parts.enter_context(closing(Capture(opener, settings.daemon)))
+            if self._capture.first_frame:
+                self._pipeline.check(self._capture.first_frame)
             self._telemetry = open_telemetry(settings.telemetry, settings.source.address)
             if self._telemetry:
                 parts.callback(self._telemetry.close)
@@ -96,6 +98,11 @@ class Daemon:
     def stop(self) -> None:
         """Safe from any thread, and from a signal handler."""
         self._stopping = True
+
+    @property
+    def frames(self) -> int:
+        """How many have been processed so far."""
+        return self._meter.frames
 
     def _process(self, frame: Frame, arrived_s: float) -> None:
         result = self._pipeline.process(frame, self._governor.effort)

@@ -18,6 +18,7 @@ from edgeseg.records.calibration import Linear
 from edgeseg.records.frame import Frame
 from edgeseg.records.segmentation import Effort
 from edgeseg.settings import Settings
+from edgeseg.sources import colour
 
 log = logging.getLogger(__name__)
 
@@ -48,6 +49,8 @@ def load_kernels(settings: Settings, pixel_types: Sequence[str]) -> None:
 
 def rehearse(settings: Settings, pixel_types: Sequence[DTypeLike] = PIXEL_TYPES) -> None:
     """Pan over a post with a hot joint at every effort, which calls each kernel that a flight will."""
+    if np.uint8 in map(np.dtype, pixel_types):
+        colour.rehearse()  # Display video may turn from grey to colour in flight.
     rows, columns = np.mgrid[:144, :240]
     scene = np.random.default_rng(0).normal(20, 1, rows.shape) + rows / 20
     scene += 30 * (abs(columns - 110) < 8) + 180 * np.exp(-(np.hypot(columns - 110, rows - 70) ** 2) / 30)

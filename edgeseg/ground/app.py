@@ -21,19 +21,14 @@ from edgeseg.ground.ledger import Key, Ledger
 from edgeseg.ground.viewer import Viewer
 from edgeseg.settings.survey import SurveySettings
 from edgeseg.store import Store, StoreError
-from edgeseg.survey import exports
 from edgeseg.survey.evidence import evidence_jpeg
+from edgeseg.survey.exports import EXPORTS
 from edgeseg.survey.report import render_html
 
 PAGE = Path(__file__).with_name("page")
 LONGEST_NOTE = 10_000
 LARGEST_EDIT_BYTES = 8 * LONGEST_NOTE
 REPORT_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'; frame-ancestors 'none'"
-TABLES = {
-    "findings.csv": (exports.to_csv, "text/csv", "utf-8-sig"),  # Excel needs the byte-order mark.
-    "findings.geojson": (exports.to_geojson, "application/geo+json", "utf-8"),
-    "findings.kml": (exports.to_kml, "application/vnd.google-earth.kml+xml", "utf-8"),
-}
 
 
 class Edit(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
@@ -90,7 +85,7 @@ class Endpoints:
 
     async def _export(self, request: Request) -> Response:
         name, flights = request.path_params["name"], request.query_params.getlist("flight") or None
-        if name != "report.html" and name not in TABLES:
+        if name != "report.html" and name not in EXPORTS:
             raise HTTPException(404)
         await self._ledger.flush()
         if self._ledger.problem:
@@ -99,8 +94,8 @@ class Endpoints:
         def write() -> Response:
             # A reader of its own, so that a long report holds up no alert.
             with Store.read(self._ledger.store.directory) as store, store.transaction():
-                if name in TABLES:
-                    to_text, media_type, encoding = TABLES[name]
+                if name in EXPORTS:
+                    to_text, media_type, encoding = EXPORTS[name]
                     return Response(to_text(store, flights).encode(encoding), media_type=media_type)
                 report = render_html(store, self._survey, flights=flights)
                 return Response(report, 200, {"Content-Security-Policy": REPORT_POLICY}, "text/html")

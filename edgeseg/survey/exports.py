@@ -21,7 +21,7 @@ COLUMNS = (
     *("finding", "severity", *GRADE_COLUMNS, "score", "time_utc", *PLACE_COLUMNS, "located_by"),
     *("source", "x", "y", "width", "height", "aircraft", "flight", "verdict", "note"),
 )
-NOT_ALLOWED_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+CONTROL_CHARACTERS = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 # A reader that splits on semicolons or tabs starts a new cell in the middle of ours.
 FORMULA_START = re.compile(r"(^|[;\t\r\n])(?=[ \"]*[-=+@])")
 
@@ -32,12 +32,7 @@ def to_csv(store: Store, flights: Collection[str] | None = None) -> str:
     table.writeheader()
     for entry in read_entries(store, flights)[1]:
         facts = _facts(entry).items()
-        table.writerow(
-            {
-                key: FORMULA_START.sub(r"\1'", value) if isinstance(value, str) else value
-                for key, value in facts
-            }
-        )
+        table.writerow({key: _as_text(value) if isinstance(value, str) else value for key, value in facts})
     return text.getvalue()
 
 
@@ -60,7 +55,7 @@ def to_kml(store: Store, flights: Collection[str] | None = None) -> str:
         ElementTree.SubElement(mark, "name").text = name
         # Viewers show a description as HTML, so it is escaped once for them and once more for XML.
         description = "<br>".join(map(html.escape, lines))
-        ElementTree.SubElement(mark, "description").text = NOT_ALLOWED_IN_XML.sub("", description)
+        ElementTree.SubElement(mark, "description").text = CONTROL_CHARACTERS.sub("", description)
         if places:
             coordinates = ElementTree.SubElement(ElementTree.SubElement(mark, shape), "coordinates")
             coordinates.text = " ".join(f"{longitude:.7f},{latitude:.7f}" for latitude, longitude in places)
@@ -76,6 +71,18 @@ def to_kml(store: Store, flights: Collection[str] | None = None) -> str:
             places = [(point.latitude, point.longitude) for point in log.path]
             placemark(f"Flight {number}", [log.flight.aircraft, log.flight.source], "LineString", places)
     return ElementTree.tostring(root, encoding="UTF-8", xml_declaration=True).decode()  # type: ignore[no-any-return]
+
+
+EXPORTS = {
+    "findings.csv": (to_csv, "text/csv", "utf-8-sig"),  # Excel needs the byte-order mark.
+    "findings.geojson": (to_geojson, "application/geo+json", "utf-8"),
+    "findings.kml": (to_kml, "application/vnd.google-earth.kml+xml", "utf-8"),
+}
+"""For each file name: what writes it, its media type and its encoding."""
+
+
+def _as_text(cell: str) -> str:
+    return FORMULA_START.sub(r"\1'", CONTROL_CHARACTERS.sub("", cell))
 
 
 def _point(position: Position | None) -> dict[str, Any] | None:

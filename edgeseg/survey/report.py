@@ -18,9 +18,10 @@ from edgeseg.store import Store
 from edgeseg.survey import maps
 from edgeseg.survey.entries import Entry, read_entries
 from edgeseg.survey.evidence import evidence_jpeg
-from edgeseg.survey.exports import to_csv, to_geojson, to_kml
+from edgeseg.survey.exports import EXPORTS
 
-REPORT_FILES = ("report.html", "findings.csv", "findings.geojson", "findings.kml")
+REPORT = "report.html"
+REPORT_FILES = (REPORT, *EXPORTS)
 
 TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("edgeseg.survey"),
@@ -38,11 +39,9 @@ def write_report(
     store: Store, folder: Path, survey: SurveySettings | None = None, flights: Collection[str] | None = None
 ) -> Path:
     """Write the report and the three exports into a folder, and return the report's path."""
-    report, table, geojson, kml = (folder / name for name in REPORT_FILES)
-    # The byte-order mark makes Excel read the file as UTF-8.
-    table.write_bytes(to_csv(store, flights).encode("utf-8-sig"))
-    geojson.write_text(to_geojson(store, flights), "utf-8")
-    kml.write_text(to_kml(store, flights), "utf-8")
+    for name, (to_text, _, encoding) in EXPORTS.items():
+        (folder / name).write_bytes(to_text(store, flights).encode(encoding))
+    report = folder / REPORT
     with report.open("w", encoding="utf-8") as page:
         page.writelines(_render(store, survey, flights))
     return report

@@ -101,6 +101,8 @@ def test_what_cannot_start_is_refused_in_one_line(tmp_path, flags):
     (tmp_path / "torn.mp4").write_bytes(bytes(range(256)))
     assert_refused(edgeseg("run", tmp_path / "absent.mp4", *flags), "absent.mp4")
     assert_refused(edgeseg("run", tmp_path / "torn.mp4", *flags), "torn.mp4")
+    video = write_video(tmp_path / "counts.mkv", [hot_joint()] * 2)
+    assert_refused(edgeseg("run", video, "--set", "findings.limit_c=70", *flags), "no temperatures")
     with socket.create_server(("127.0.0.1", int(flags[3].rpartition(":")[2]))):
         assert_refused(edgeseg("run", *flags), flags[3], "in use")
 

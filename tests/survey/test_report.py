@@ -149,7 +149,7 @@ def test_users_text_stays_text(tmp_path_factory, text):
             assert Page(description.text).tags == {"br"}
         row = next(csv.DictReader(io.StringIO(to_csv(store), newline="")))
     for column in ("note", "source", "aircraft", "rule"):
-        assert row[column].replace("'", "") == text.replace("'", "")
+        assert row[column].replace("'", "") == re.sub("['\x00\x07]", "", text)
         assert not any(
             cell.lstrip(' "').startswith(tuple("=+-@")) for cell in re.split(r"[;\t\r\n]", row[column])
         )
