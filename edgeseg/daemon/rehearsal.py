@@ -49,7 +49,7 @@ def load_kernels(settings: Settings, pixel_types: Sequence[str]) -> None:
 
 def rehearse(settings: Settings, pixel_types: Sequence[DTypeLike] = PIXEL_TYPES) -> None:
     """Pan over a post with a hot joint at every effort, which calls each kernel that a flight will."""
-    if np.uint8 in map(np.dtype, pixel_types):
+    if any(np.dtype(pixel_type) == np.uint8 for pixel_type in pixel_types):
         colour.rehearse()  # Display video may turn from grey to colour in flight.
     rows, columns = np.mgrid[:144, :240]
     scene = np.random.default_rng(0).normal(20, 1, rows.shape) + rows / 20
