@@ -90,10 +90,14 @@ class Grey:
         """At half the width and height. A pixel is missing only if all four of its sources are."""
 
         def shrink(image: Pixels) -> Pixels:
-            even = cv2.copyMakeBorder(image, 0, len(image) % 2, 0, image.shape[1] % 2, cv2.BORDER_REPLICATE)
-            return cv2.resize(even, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+            height, width = image.shape
+            if height % 2 or width % 2:
+                image = cv2.copyMakeBorder(image, 0, height % 2, 0, width % 2, cv2.BORDER_REPLICATE)
+            return cv2.resize(image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
 
-        missing = None if self.missing is None else shrink(self.missing * np.uint8(255)) == 255
+        if self.missing is None:
+            return replace(self, pixels=shrink(self.pixels))
+        missing = shrink(self.missing * np.uint8(255)) == 255
         return replace(self, missing=missing).filtered(shrink(self.plane()))
 
     def enlarged(self, image: Pixels) -> Pixels:
@@ -180,7 +184,10 @@ def _to_levels(pixels: Pixels, low: float, gain: float, no_data: int, levels: ND
     else:
         for i in range(len(pixels)):
             level = (np.float32(pixels[i]) - np.float32(low)) * np.float32(gain) + np.float32(0.5)
-            levels[i] = np.int32(level if level < np.float32(no_data) else np.float32(no_data))
+            # Averaging can round a pixel below `low`; NaN fails the comparison.
+            levels[i] = max(
+                np.int32(level if level < np.float32(no_data) else np.float32(no_data)), np.int32(0)
+            )
 
 
 @kernel
