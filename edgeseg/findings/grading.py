@@ -13,18 +13,17 @@ Reference = tuple[Kind, float]
 # Equipment is never much cooler than the air, and clear sky reads below freezing in most climates.
 SKY_BELOW_AIR_K = 5.0
 SKY_BELOW_C = 0.0
-# Any sky that reads warmer than this is low cloud, which is about as warm as the air.
-WARMEST_SKY_C = 15.0
 # A structure shows against what is behind it by at least this.
 STANDS_OUT_K = 5.0
 LOADED_K = 5.0
+# Surroundings that vary less than this in every direction are one broad body.
+EVEN_K = 2.0
 
 
 class Reading(NamedTuple):
     """A spot and what is around it, in Celsius and NaN where unknown."""
 
     peak: float
-    frame_background: float
     frame_equipment: float
     # From `likeness.like_parts`:
     like_parts: float
@@ -52,11 +51,14 @@ class Grader:
         self.limit_c = limit_c if settings.limit_c is None else settings.limit_c
         self._peak = [(self.limit_c, severity), *((max(c, self.limit_c), worse) for c, worse in hotter)]
 
-    def grade(self, reading: Reading, at_least: bool, over_limit: bool) -> Grade | None:
+    def grade(self, reading: Reading, skyless: bool, at_least: bool, over_limit: bool) -> Grade | None:
         """The most severe verdict of the profile's rules, or None for a healthy part."""
         peak_c = reading.peak
-        equipment = self._usable("equipment", self._equipment_c(reading))
-        like = self._usable("like parts", reading.like_parts) if reading.like_parts >= self._sky_c else None
+        equipment_c, like_c = self._equipment_c(reading, skyless), reading.like_parts
+        # Where the equipment is the cool thing in view, the warm shapes around it are patches of ground.
+        over_ground = skyless and equipment_c < reading.frame_equipment - STANDS_OUT_K
+        equipment = self._usable("equipment", equipment_c)
+        like = self._usable("like parts", like_c) if like_c >= self._sky_c and not over_ground else None
         # Steel that carries no load is about as warm as the air, and stands in for it beside like parts.
         air = self._air or (like and equipment)
         nearest = like or equipment
@@ -107,13 +109,15 @@ class Grader:
         """What is over the limit itself is no reference, and neither is NaN."""
         return (kind, celsius) if celsius <= self.limit_c else None
 
-    def _equipment_c(self, reading: Reading) -> float:
+    def _equipment_c(self, reading: Reading, skyless: bool) -> float:
         """The structure that the spot sits on, or NaN if there is only sky."""
         usual_c = reading.frame_equipment
         cooler_c = usual_c - STANDS_OUT_K
-        skyless = reading.typical > cooler_c or reading.frame_background > WARMEST_SKY_C
+        skyless |= reading.typical > cooler_c
         if skyless and self._sky_c < reading.through < cooler_c:
             return reading.through
+        if skyless and self._sky_c < reading.through > reading.warmest - EVEN_K:
+            return reading.typical
         carried = reading.warmest - reading.typical > STANDS_OUT_K
         if usual_c < self._sky_c:
             # In a frost, a structure is told from the sky only by standing well out against it.

@@ -70,9 +70,10 @@ def test_healthy_equipment_has_no_hot_spot(calibration):
 
 
 @either_scale
-def test_a_healthy_clamp_on_a_wire_thinner_than_a_pixel_is_no_fault(calibration):
-    scene = gantry()
-    scene[200, :100] = SKY_C + 0.3 * (STEEL_C - SKY_C)
+@pytest.mark.parametrize("sky_c", [SKY_C, 8])
+def test_a_healthy_clamp_on_a_wire_thinner_than_a_pixel_is_no_fault(calibration, sky_c):
+    scene = np.maximum(gantry(), sky_c)
+    scene[200, :100] = sky_c + 0.3 * (STEEL_C - sky_c)
     scene[197:204, 40:52] = STEEL_C + 1
     assert spots(blurred(scene), calibration) == []
 
@@ -117,6 +118,16 @@ def test_a_fault_on_equipment_that_is_cooler_than_the_ground_is_found(calibratio
 def test_a_hotter_fault_does_not_hide_a_milder_one(calibration, hotter_k, distance_px):
     scene = heated(heated(gantry(), 50, ARM_Y, 14), 50 + distance_px, ARM_Y, hotter_k)
     assert near(spots(scene, calibration), (50, ARM_Y), (50 + distance_px, ARM_Y))
+
+
+@pytest.mark.parametrize("rise_k", [8, 14, 22, 40, 90])
+@pytest.mark.parametrize("panel_c", [8, 25])
+def test_a_fault_on_a_broad_cool_panel_is_found_even_if_the_ground_is_hotter(panel_c, rise_k):
+    scene = ground(panel_c + 17)
+    scene[100:160, 40:280] = panel_c
+    (spot,) = spots(heated(scene, 150, 128, rise_k))
+    assert (spot.x, spot.y, spot.grade.reference) == (150, 128, "equipment")
+    assert spot.grade.delta_k == pytest.approx(rise_k, abs=0.5)
 
 
 def test_a_row_of_hotter_faults_does_not_hide_a_milder_one():

@@ -25,8 +25,8 @@ from tests.findings.scenes import (
 
 
 def grade(peak_c, twin_c, **settings):
-    reading = Reading(peak_c, -20, twin_c, twin_c, twin_c, -20, twin_c, -20)
-    return Grader(FindingsSettings(**settings)).grade(reading, False, peak_c > 80)
+    reading = Reading(peak_c, twin_c, twin_c, twin_c, -20, twin_c, -20)
+    return Grader(FindingsSettings(**settings)).grade(reading, False, False, peak_c > 80)
 
 
 @pytest.mark.parametrize(
@@ -95,6 +95,12 @@ def test_with_no_like_parts_the_reference_is_the_structure_under_the_spot():
     (spot,) = spots(heated(gantry(), 50, ARM_Y, 12))
     assert (spot.grade.reference, spot.grade.severity) == ("equipment", "moderate")
     assert spot.grade.reference_c == pytest.approx(STEEL_C, abs=0.5)
+
+
+def test_a_spot_on_a_warm_tank_is_measured_from_the_tank():
+    scene = gantry()
+    scene[150:240, 130:200] = 40
+    assert spots(heated(scene, 165, 195, 25))[0].grade.reference_c == pytest.approx(40, abs=0.5)
 
 
 def test_a_structure_in_a_frost_is_still_a_reference():

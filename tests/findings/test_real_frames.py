@@ -36,9 +36,9 @@ def test_sun_warmed_ground_is_no_fault_but_a_hot_joint_over_it_is(data, calibrat
     counts = cv2.imread(str(data / "drone-centikelvin" / "dji_m2ea_insulator.png"), cv2.IMREAD_UNCHANGED)
     celsius = CENTIKELVIN.to_celsius(counts)
     assert len(spots(celsius, calibration)) <= 1
-    found = spots(heated(celsius, 300, 268, 35, 4), calibration)
-    assert near(found[:1], (300, 268))
-    assert calibration is None or found[0].grade.severity == "critical"
+    found = spots(heated(celsius, 210, 200, 35, 4), calibration)
+    assert near(found[:1], (210, 200))
+    assert calibration is None or found[0].grade.delta_k == pytest.approx(35, abs=5)
 
 
 def test_the_overheated_neutral_wire_is_found(data):

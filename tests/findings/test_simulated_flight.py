@@ -11,7 +11,7 @@ from tests.findings.scenes import inspector
     [
         (0, 4, 52, {}),
         (1, 9, 38, {"freeze_s": 3}),
-        (2, 30, 12, {}),
+        (2, 30, 11, {}),
         (3, 60, 1, {}),
         (5, 4, 52, {"freeze_s": 3}),
     ],
