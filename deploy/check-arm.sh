@@ -65,7 +65,10 @@ chmod +x "$work/python"
 # numba shows the machine code only of what it has just compiled.
 rm -rf "$work/cache" "$work/frames.npy"
 export NUMBA_CACHE_DIR=$work/cache OPENBLAS_NUM_THREADS=1
-"$PYTHON" -m tests.arm.probe "$form" "$work/frames.npy" "$work/native.msgpack"
+# The yardstick is SSE4, which like NEON has 128 bits and no masks or gathers.
+yardstick=()
+[[ $(uname -m) != x86_64 ]] || yardstick=(NUMBA_CPU_NAME=nehalem NUMBA_CPU_FEATURES=)
+env "${yardstick[@]}" "$PYTHON" -m tests.arm.probe "$form" "$work/frames.npy" "$work/native.msgpack"
 "$work/python" -m tests.arm.probe "$form" "$work/frames.npy" "$work/arm.msgpack"
 "$PYTHON" -m tests.arm.compare "$work/native.msgpack" "$work/arm.msgpack"
 

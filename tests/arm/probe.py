@@ -78,9 +78,7 @@ def kernels():
             r"edgeseg\.(clustering|findings)", kernel.__module__
         ):
             for signature in kernel.signatures:
-                name = (
-                    f"{kernel.__module__}.{kernel.__name__}({getattr(signature[0], 'dtype', signature[0])})"
-                )
+                name = f"{kernel.__module__}.{kernel.__name__}({getattr(signature[0], 'dtype', '')})"
                 loops = len(VECTOR_LOOP.findall(kernel.inspect_llvm(signature)))
                 on_arm = loops and platform.machine() == "aarch64"
                 found[name] = loops, len(NEON.findall(kernel.inspect_asm(signature))) if on_arm else 0
