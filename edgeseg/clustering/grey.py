@@ -146,7 +146,7 @@ class Grey:
 
         def paint_band(band: Band) -> None:
             first, end = band
-            chunk, cuts = np.empty(CHUNK_PIXELS, np.uint16), np.empty(len(levels), np.intp)
+            chunk, cuts = np.empty(CHUNK_PIXELS, np.uint16), np.empty((len(levels) + 1, 2), np.uint16)
             pixels, out = self.pixels[first:end].ravel(), labels[first:end].ravel()
             _paint(pixels, *self._scale, levels, winners, cuts, chunk, out)
 
@@ -233,27 +233,32 @@ def _paint(
     no_data: int,
     levels: NDArray[np.intp],
     winners: Labels,
-    cuts: NDArray[np.intp],
+    cuts: NDArray[np.uint16],
     chunk: NDArray[np.uint16],
     labels: Labels,
 ) -> None:
     """The label changes at only a few levels. Comparing with those vectorises; a look-up table would not."""
-    cut_count = 0
+    found = 0
     for index in range(1, len(winners)):
         if winners[index] != winners[index - 1]:
-            cuts[cut_count] = index
-            cut_count += 1
+            cuts[found, 0] = (levels[index - 1] + levels[index]) // 2
+            cuts[found, 1] = winners[index] ^ winners[index - 1]
+            found += 1
+    for spare in range(found, found + 2):
+        cuts[spare, 0] = cuts[spare, 1] = 0
+    none, lowest = np.uint8(0), winners[0]
     for start in range(0, len(pixels), len(chunk)):
         _to_levels(pixels[start : start + len(chunk)], low, gain, no_data, chunk)
-        out, lowest = labels[start : start + len(chunk)], winners[0]
-        for i in range(len(out)):
-            out[i] = lowest
-        for cut in range(cut_count):
-            index = cuts[cut]
-            boundary = np.uint16((levels[index - 1] + levels[index]) // 2)
-            change = np.uint8(winners[index] ^ winners[index - 1])
+        out = labels[start : start + len(chunk)]
+        # Two cuts a pass, so that three classes need only one.
+        for cut in range(0, max(found, 1), 2):
+            lower, first_change = cuts[cut, 0], np.uint8(cuts[cut, 1])
+            upper, second_change = cuts[cut + 1, 0], np.uint8(cuts[cut + 1, 1])
             for i in range(len(out)):
-                out[i] ^= change if chunk[i] > boundary else np.uint8(0)
+                change = (first_change if chunk[i] > lower else none) ^ (
+                    second_change if chunk[i] > upper else none
+                )
+                out[i] = (out[i] if cut else lowest) ^ change
 
 
 @kernel
