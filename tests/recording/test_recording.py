@@ -149,6 +149,14 @@ def test_what_a_power_cut_does_to_one_segment_costs_no_other(tmp_path_factory, s
     assert len(read) >= 15
 
 
+def test_a_lost_segment_is_named(tmp_path):
+    record(tmp_path, flight(15))
+    (tmp_path / "000002.jsonl").unlink()
+    source = open_recording(tmp_path)
+    assert len(list(source)) == 10
+    assert source.skipped == [f"{tmp_path}/000002.mkv: cut short or damaged after 0 frames"]
+
+
 def test_a_recording_without_a_whole_frame_says_so(tmp_path):
     record(tmp_path, flight(2))
     (tmp_path / "000001.mkv").write_bytes(b"")

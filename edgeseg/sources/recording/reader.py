@@ -44,7 +44,8 @@ def open_recording(path: str | Path, settings: SourceSettings | None = None) -> 
     """A scale in `settings` serves the frames that were recorded without one."""
     indexes = _indexes(Path(path))
     count = sum(len(_read_index(index)[1]) for index in indexes)
-    source = Source(str(path), "video", _frames(Path(path), indexes), count=count)
+    losses: list[str] = []
+    source = Source(str(path), "video", _frames(Path(path), indexes, losses), count=count, skipped=losses)
     if settings and settings.scale:
         source.frames = _scaled(source.frames, Interpreter(settings, source.warn), source)
     return source
@@ -94,7 +95,7 @@ def _read_index(path: Path) -> tuple[Header | None, list[bytes]]:
         raise SourceError(f"{path}: {error.strerror}") from None
 
 
-def _frames(path: Path, indexes: list[Path]) -> Frames:
+def _frames(path: Path, indexes: list[Path], losses: list[str]) -> Frames:
     total = 0
     for index in indexes:
         header, lines = _read_index(index)
@@ -106,7 +107,8 @@ def _frames(path: Path, indexes: list[Path]) -> Frames:
         if not total and index == indexes[-1]:
             raise SourceError(f"{path}: the recording holds no whole frame")
         if whole < max(len(lines), 1):
-            log.warning("%s: cut short or damaged after %d frames", index.with_suffix(VIDEO), whole)
+            losses.append(f"{index.with_suffix(VIDEO)}: cut short or damaged after {whole} frames")
+            log.warning("%s", losses[-1])
 
 
 def _whole_frames(video_path: Path, header: Header, lines: list[bytes]) -> Frames:
