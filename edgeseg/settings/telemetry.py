@@ -28,7 +28,7 @@ class TelemetrySettings(Section, frozen=True, kw_only=True):
     ] = 0.0
     log_start_s: Annotated[
         Annotated[float, Meta(ge=-1e6, le=1e6)] | None,
-        Meta(description="How far into the .tlog the video starts. Unset, they start together."),
+        Meta(description="How far into the .tlog the video starts. Unset, frames are matched by UTC."),
     ] = None
     tell_pilot_every_s: Annotated[
         float, Meta(ge=0.1, le=60, description="The shortest time between two messages to the pilot.")
@@ -36,7 +36,7 @@ class TelemetrySettings(Section, frozen=True, kw_only=True):
 
     fov_deg: Annotated[
         Annotated[float, Meta(ge=1, le=150)] | None,
-        Meta(description="The field of view across the frame's width, unless the camera reports it."),
+        Meta(description="The field of view across the frame's width, unless the picture states it."),
     ] = None
     mount: Annotated[
         Literal["gimbal", "levelled", "fixed"],

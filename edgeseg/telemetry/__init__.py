@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-from edgeseg.errors import SettingsError
 from edgeseg.settings.telemetry import TelemetrySettings
 from edgeseg.telemetry.locator import Locator
 from edgeseg.telemetry.srt import open_subtitles
@@ -12,19 +11,19 @@ __all__ = ["Locator", "Telemetry", "TelemetryError", "open_telemetry"]
 
 
 def open_telemetry(settings: TelemetrySettings, source_address: str, live: bool = True) -> Telemetry | None:
-    """The autopilot or log in the settings, or else the DJI subtitles beside a video.
+    """The log in the settings, or else the DJI subtitles beside a video, or else the autopilot.
 
     With `live` off, an autopilot is left alone: where it is now says nothing of recorded files.
     """
     address = (settings.mavlink or "").strip()
-    is_log = address.lower().endswith(".tlog")
-    if not (is_log or (address and live)):
-        return open_subtitles(source_address, settings)
-    try:
-        from edgeseg.telemetry.autopilot import Autopilot
+    # These two imports need the mavlink extra.
+    if address.lower().endswith(".tlog"):
         from edgeseg.telemetry.tlog import open_tlog
-    except ModuleNotFoundError as error:
-        raise SettingsError(f"MAVLink needs {error.name}: pip install 'edgeseg[mavlink]'") from None
-    if is_log:
+
         return open_tlog(Path(address).expanduser(), settings)
+    subtitles = open_subtitles(source_address, settings)
+    if subtitles or not (address and live):
+        return subtitles
+    from edgeseg.telemetry.autopilot import Autopilot
+
     return Autopilot(address, settings)

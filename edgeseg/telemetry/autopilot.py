@@ -50,6 +50,7 @@ class Autopilot:
         self._heard_s = -math.inf
         self._counts: Counter[int] = Counter()
         self._requests: Counter[int] = Counter()
+        self._warned = False
         self.problem = ""
         """Why the port is not open."""
         port = None
@@ -72,9 +73,16 @@ class Autopilot:
             return state
 
     def pose_at(self, frame: Frame) -> Pose | None:
-        """A frame that is played from a file keeps its own timeline, and gets the pose of this moment."""
-        now_s = time.monotonic()
-        time_s = frame.time_s if 0 <= now_s - frame.time_s < OLDEST_LIVE_FRAME_S else now_s
+        """A photo or a recording was taken elsewhere. Other footage stands in for a camera, on the bench."""
+        now_s, time_s = time.monotonic(), frame.time_s
+        if not 0 <= now_s - time_s < OLDEST_LIVE_FRAME_S:
+            age_s = abs(time.time_ns() - frame.time_ns) / 1e9 if frame.time_ns else 0.0
+            if frame.still or age_s >= OLDEST_LIVE_FRAME_S:
+                return None
+            if frame.origin and not self._warned:
+                self._warned = True
+                log.warning("%s is not a live camera: its positions are only a rehearsal", frame.origin)
+            time_s = now_s
         with self._lock:
             return self._navigation.pose_at(time_s - self._settings.camera_delay_s)
 

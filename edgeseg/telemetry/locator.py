@@ -13,7 +13,7 @@ from edgeseg.records.geometry import is_place
 from edgeseg.records.pixels import Pixels
 from edgeseg.records.pose import Position
 from edgeseg.settings.telemetry import TelemetrySettings
-from edgeseg.telemetry.landmarks import Landmark, Landmarks
+from edgeseg.telemetry.landmarks import Landmarks, SecondPass
 from edgeseg.telemetry.sightlines import Estimate, Ray, Sightlines, between, radius_m, ray_through
 
 log = logging.getLogger(__name__)
@@ -33,9 +33,11 @@ class Track:
     """The inspector's latest."""
     sightlines: Sightlines
     reviewed_s: float
+    alone: bool
+    """It is in a still, which has no further views to tell a known fault from its neighbour."""
     number: int = 0
-    landmark: Landmark | None = None
-    """The earlier finding that this is taken to be, for as long as the evidence agrees."""
+    second_pass: SecondPass | None = None
+    lacks_evidence: bool = False
     hottest: Grade | None = None
     pixel: tuple[int, int] | None = None
     ray: Ray | None = None
@@ -66,9 +68,8 @@ class Locator:
             return alerts
         for alert in alerts:
             if alert.finding not in self._tracks:
-                self._tracks[alert.finding] = Track(
-                    alert, Sightlines(self._settings), frame.time_s if frame else 0.0
-                )
+                time_s, still = (frame.time_s, frame.still) if frame else (0.0, False)
+                self._tracks[alert.finding] = Track(alert, Sightlines(self._settings), time_s, still)
         spots = [(spot, self._tracks[spot.finding]) for spot in hotspots if spot.finding in self._tracks]
         if frame is not None:
             for spot, track in spots:
@@ -76,14 +77,17 @@ class Locator:
             self._previous = frame.pixels
 
         placed = [told for alert in alerts for told in self._pass_on(alert)]
+        if frame is not None:
+            in_view = {track for _, track in spots}
+            for track in self._tracks.values():
+                due = abs(frame.time_s - track.reviewed_s) >= REVIEW_EVERY_S
+                if due and (track in in_view or track.second_pass):
+                    placed += self._review(track, frame)
         for spot, track in spots:
-            due = frame is not None and abs(frame.time_s - track.reviewed_s) >= REVIEW_EVERY_S
-            if frame is not None and due and track.alert.event != "closed":
-                was_joined = track.landmark is not None
-                placed += self._review(track, frame)
-                spot.best_view |= was_joined and track.landmark is None
             spot.finding = track.number
-            spot.best_view &= track.landmark is None
+            # A second pass may yet prove to be another fault, so it never replaces the evidence.
+            spot.best_view = not track.second_pass and (spot.best_view or track.lacks_evidence)
+            track.lacks_evidence = track.second_pass is not None
         return placed
 
     def _observe(self, track: Track, spot: Hotspot, frame: Frame) -> None:
@@ -105,11 +109,8 @@ class Locator:
             track.sightlines.add(ray)
         elif not self._warned:
             self._warned = True
-            lacking = (
-                "field of view (telemetry.fov_deg)"
-                if pose.yaw_deg is not None
-                else "direction (telemetry.mount)"
-            )
+            aimed = None not in (pose.yaw_deg, pose.pitch_deg)
+            lacking = "field of view (telemetry.fov_deg)" if aimed else "direction (telemetry.mount)"
             log.warning("The camera's %s is unknown, so findings get only the aircraft's position", lacking)
 
     def _is_new(self, frame: Frame) -> bool:
@@ -120,15 +121,14 @@ class Locator:
     def _pass_on(self, alert: Alert) -> list[Alert]:
         track = self._tracks[alert.finding]
         track.alert, track.estimate = alert, track.sightlines.estimate() or track.estimate
-        told = []
+        closing = alert.event == "closed"
         if not track.number:
-            track.landmark = self._landmarks.seen_along(track.ray, alert.grade) if track.ray else None
-            told = [self._join(track, track.landmark) if track.landmark else self._raise(track)]
-        elif track.landmark and not _may_be(track, track.landmark, settled=alert.event == "closed"):
-            told = self._part(track, track.landmark)
-        elif alert.event != "closed" and track.landmark is None:
-            told = [self._tell(track, "updated")]
-        if alert.event == "closed":
+            told = [self._join(track) or self._raise(track)]
+        elif track.second_pass:
+            told = self._check_join(track, settled=closing)
+        else:
+            told = [] if closing else [self._tell(track, "updated")]
+        if closing:
             del self._tracks[alert.finding]
             told.append(self._close(track))
         return told
@@ -136,8 +136,8 @@ class Locator:
     def _review(self, track: Track, frame: Frame) -> list[Alert]:
         track.reviewed_s, track.estimate = frame.time_s, track.sightlines.estimate() or track.estimate
         track.alert = replace(track.alert, time_ns=frame.time_ns)
-        if track.landmark:
-            return [] if _may_be(track, track.landmark, settled=True) else self._part(track, track.landmark)
+        if track.second_pass:
+            return self._check_join(track, settled=True)
         return [self._tell(track, "updated")] if _is_news(track.position, track.told) else []
 
     def _raise(self, track: Track) -> Alert:
@@ -149,37 +149,38 @@ class Locator:
         track.told = track.position
         return replace(track.alert, event=event, finding=track.number, position=track.position)
 
-    def _join(self, track: Track, landmark: Landmark) -> Alert:
-        """Reopens the earlier finding, and changes nothing that is known of it until this pass is over."""
-        landmark.in_view, track.number = True, landmark.alert.finding
+    def _join(self, track: Track) -> Alert | None:
+        """Reopens an earlier finding, if any fits. Nothing known of it changes until this pass is over."""
+        ray = None if track.alone else track.ray
+        if not (ray and (landmark := self._landmarks.seen_along(ray, track.alert.grade))):
+            return None
+        landmark.in_view = True
+        track.number, track.second_pass = landmark.alert.finding, SecondPass(landmark, ray)
         return replace(landmark.alert, event="updated", time_ns=track.alert.time_ns)
 
-    def _part(self, track: Track, landmark: Landmark) -> list[Alert]:
-        landmark.in_view, track.landmark = False, None
-        return [landmark.alert, self._raise(track)]
+    def _check_join(self, track: Track, settled: bool) -> list[Alert]:
+        """If it is another fault after all, closes the earlier finding as it was, and raises this one."""
+        second_pass, ray, alert = track.second_pass, track.ray, track.alert
+        assert second_pass is not None and ray is not None
+        if second_pass.agrees(ray, track.estimate, alert.grade) and (
+            not settled or second_pass.holds_up(ray, track.hottest or alert.grade, alert.event == "closed")
+        ):
+            return []
+        second_pass.landmark.in_view, track.second_pass = False, None
+        return [second_pass.landmark.alert, self._raise(track)]
 
     def _close(self, track: Track) -> Alert:
-        alert, landmark = self._tell(track, "closed"), track.landmark
-        if landmark is None:
+        alert = self._tell(track, "closed")
+        if track.second_pass:
+            return track.second_pass.landmark.close(alert, track.estimate)
+        if not track.alone:
             self._landmarks.remember(alert, track.estimate)
-            return alert
-        return landmark.close(alert, track.estimate)
-
-
-def _may_be(track: Track, landmark: Landmark, settled: bool) -> bool:
-    excess = landmark.excess_heat(track.hottest or track.alert.grade)
-    return (
-        excess <= 1
-        and (excess >= -1 or not settled)
-        and (track.ray is None or landmark.miss(track.ray) <= 1.2)
-        and (track.estimate is None or landmark.is_at(track.estimate))
-    )
+        return alert
 
 
 def _is_news(position: Position | None, told: Position | None) -> bool:
     """A first position, one that is twice as sure, or one outside the circle last given."""
     if position is None or told is None:
         return position is not None
-    return 2 * radius_m(position) < radius_m(told) or math.hypot(*between(told, position)[:2]) > radius_m(
-        told
-    )
+    moved_m = math.hypot(*between(told, position)[:2])
+    return 2 * radius_m(position) < radius_m(told) or moved_m > radius_m(told)

@@ -36,6 +36,15 @@ class Ray(NamedTuple):
     off_axis_deg: float
     place_error_m: float
     angle_error_rad: float
+    half_view: tuple[float, float]
+    """Half the frame's width and height, over the focal length."""
+
+    def off_centre(self, offset: Vector) -> float:
+        """Where a point lies in this ray's frame: 0 at its centre, and 1 on its edge."""
+        pose = self.pose
+        right, down, ahead = camera_axes(pose.yaw_deg or 0, pose.pitch_deg or 0, pose.roll_deg) @ offset
+        aside = max(abs(right) / self.half_view[0], abs(down) / self.half_view[1])
+        return float(aside / ahead) if ahead > 0 else math.inf
 
 
 class Estimate(NamedTuple):
@@ -71,6 +80,7 @@ def ray_through(
         math.radians(
             math.hypot(settings.pointing_error_deg, pose.angle_error_deg, LENS_ERROR * off_axis_deg)
         ),
+        (width / 2 / forward, height / 2 / forward),
     )
 
 
@@ -118,15 +128,9 @@ class Sightlines:
         rays = sorted(self._on_beam, key=lambda ray: ray.pose.range_m or 0.0)
         # A beam that misses reads long, so trust the short readings, and count the spread as doubt.
         ray, middle = rays[len(rays) // 4], rays[len(rays) // 2]
-        range_m = ray.pose.range_m or 0.0
-        depth_error_m = RANGEFINDER_ERROR_M + math.hypot(
-            *(
-                between(ray.pose, middle.pose)
-                + middle.direction * (middle.pose.range_m or 0)
-                - ray.direction * range_m
-            )
-        )
-        return _estimate(ray, ray.direction * range_m, depth_error_m, "rangefinder")
+        offset, middle_offset = (each.direction * (each.pose.range_m or 0.0) for each in (ray, middle))
+        spread_m = math.hypot(*(between(ray.pose, middle.pose) + middle_offset - offset))
+        return _estimate(ray, offset, RANGEFINDER_ERROR_M + spread_m, "rangefinder")
 
     def _ground(self, ray: Ray) -> Estimate | None:
         pose, descent = ray.pose, -float(ray.direction[2])

@@ -10,6 +10,7 @@ from pathlib import Path
 from pymavlink.dialects.v20 import ardupilotmega as mavlink
 
 from edgeseg.records.frame import Frame
+from edgeseg.records.words import utc
 from edgeseg.settings.telemetry import TelemetrySettings
 from edgeseg.telemetry.navigation import Navigation
 from edgeseg.telemetry.replay import Replay
@@ -25,20 +26,27 @@ LONGEST_GAP_S = 86400
 
 
 def open_tlog(path: Path, settings: TelemetrySettings) -> Replay:
+    """A log begins when the ground station connects, so when a video began in it is never guessed."""
     navigation, length_s, last_utc_s = _read(path, _version(path), settings)
+    first_s: float | None = None
+    warned = False
 
     def log_time_s(frame: Frame) -> float:
-        by_utc_s = length_s + frame.time_ns / 1e9 - last_utc_s
-        if frame.time_ns and 0 <= by_utc_s <= length_s and (frame.still or settings.log_start_s is None):
-            return by_utc_s
-        if frame.still:
-            _warn_once(path, "pictures that were not taken during this log get no position from it")
-            return -math.inf
-        if settings.log_start_s is None:
-            _warn_once(
-                path, "taking the log and the video to start together; if not, set telemetry.log_start_s"
+        nonlocal first_s, warned
+        if settings.log_start_s is not None and not frame.still:
+            first_s = frame.time_s if first_s is None else first_s
+            return settings.log_start_s + frame.time_s - first_s
+        by_utc_s = length_s + frame.time_ns / 1e9 - last_utc_s if frame.time_ns else -math.inf
+        if not (warned or 0 <= by_utc_s <= length_s):
+            warned = True
+            log.warning(
+                "%s: frames with no time of day within this log (%.0f s, ending %s UTC) get no position%s",
+                path,
+                length_s,
+                utc(round(last_utc_s * 1e9)),
+                "" if frame.still else "; set telemetry.log_start_s to where in it the video starts",
             )
-        return frame.time_s + (settings.log_start_s or 0.0)
+        return by_utc_s
 
     return Replay(lambda frame: (navigation, log_time_s(frame)))
 
@@ -66,11 +74,6 @@ def _read(path: Path, version: object, settings: TelemetrySettings) -> tuple[Nav
         sender = f" from system {settings.system_id}" if settings.system_id else ""
         raise TelemetryError(f"{path}: no MAVLink positions (GLOBAL_POSITION_INT){sender} in it")
     return navigation, length_s, last_utc_s
-
-
-@functools.lru_cache(8)
-def _warn_once(path: Path, problem: str) -> None:
-    log.warning("%s: %s", path, problem)
 
 
 def _records(data: bytes, wanted: Container[int]) -> Iterator[tuple[float, Message]]:

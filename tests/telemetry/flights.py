@@ -68,7 +68,7 @@ class Survey:
         self.alerts, self.spots, self.time_s = [], [], 0.0
         self._open, self._count, self._frames = {}, 0, 0
 
-    def show(self, pose, seen, step_s=0.1, frozen=False):
+    def show(self, pose, seen, step_s=0.1, frozen=False, still=False):
         """`seen` maps each fault in view to its pixel and temperature."""
         self.time_s += step_s
         self._frames += not frozen
@@ -83,7 +83,7 @@ class Survey:
             box, grade = (x, y, x + 1, y + 1), peak_c and grade_of(peak_c)
             spots.append(Hotspot(x=x, y=y, box=box, score=0.9, grade=grade, finding=number, best_view=new))
         self.alerts += self.locator.place(
-            Frame(PICTURES[self._frames % 2], self.time_s, pose=pose), spots, alerts
+            Frame(PICTURES[self._frames % 2], self.time_s, pose=pose, still=still), spots, alerts
         )
         self.spots += spots
 

@@ -192,6 +192,14 @@ def test_recorded_files_get_no_pose_from_a_live_autopilot(tmp_path):
     assert open_telemetry(TelemetrySettings(mavlink=str(tmp_path / "tty")), "old.mp4", live=False) is None
 
 
+def test_photos_and_recordings_get_no_pose_from_a_live_autopilot():
+    pixels, an_hour_ago_ns = np.zeros((2, 2), np.uint8), time.time_ns() - 3600 * 10**9
+    with udp_peer() as (_, address), connect(address) as telemetry:
+        wait_until(lambda: telemetry.pose_at(Frame(pixels, time_ns=time.time_ns())))
+        assert telemetry.pose_at(Frame(pixels, time_ns=an_hour_ago_ns)) is None
+        assert telemetry.pose_at(Frame(pixels, time_ns=time.time_ns(), still=True)) is None
+
+
 def test_a_port_in_use_is_refused():
     with udp_socket() as taken, pytest.raises(TelemetryError, match="in use"):
         connect(f"udp:127.0.0.1:{taken.getsockname()[1]}")

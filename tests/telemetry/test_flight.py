@@ -3,10 +3,10 @@
 import numpy as np
 from msgspec.structs import replace
 
+from benchmarks.positions import fly, placements
 from edgeseg.pipeline import Pipeline
 from edgeseg.records.geometry import moved
 from edgeseg.sources.simulator import Simulator
-from tests.telemetry.accuracy import fly, placements
 
 
 def test_true_positions_lie_within_the_radius():

@@ -6,8 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from edgeseg.records.frame import Frame
 from edgeseg.records.pose import Pose
-from tests.telemetry.flights import Survey, error_m, local, pixel_of, pose_at
+from tests.telemetry.flights import PICTURES, Survey, error_m, local, pixel_of, pose_at
 
 JOINT = (0.0, 20.0, 22.0)
 PAST = np.linspace((-15, 0, 20), (15, 0, 20), 100)
@@ -189,6 +190,46 @@ def test_a_fault_that_only_lay_in_line_with_a_known_one_is_raised():
     ]
     assert error_m(survey.findings[1].position, JOINT) < 0.1
     assert error_m(survey.findings[2].position, behind) < 0.5
+
+
+@pytest.mark.parametrize(("again_c", "kept_c"), [(64.0, 64.0), (57.0, 60.0)])
+def test_a_joined_finding_keeps_its_hottest_reading(again_c, kept_c):
+    survey = second_pass({JOINT: 60.0}, {JOINT: again_c})
+    assert [alert.grade.peak_c for alert in survey.findings.values()] == [kept_c]
+
+
+def test_a_worse_severity_is_always_raised():
+    survey = second_pass({JOINT: 38.8}, {JOINT: 39.4})
+    assert [alert.grade.severity for alert in survey.events("raised")] == ["moderate", "critical"]
+
+
+@pytest.mark.parametrize("peak_c", [60.0, None])
+@pytest.mark.parametrize("lower_m", [2.5, 4.0])
+def test_a_twin_is_raised_if_the_known_fault_stays_out_of_the_frame(peak_c, lower_m):
+    known, twin = (0, 20, 24), (0, 20, 21.5)
+    faults = {known: peak_c, twin: peak_c}
+    survey = second_pass({known: peak_c}, faults, eyes=PAST - (0, 0, lower_m), yaw_deg=0)
+    assert len(survey.events("raised")) == 2
+    assert survey.findings[2].position.height_m == pytest.approx(21.5, abs=0.1)
+    assert any(spot.best_view for spot in survey.spots if spot.finding == 2)
+
+
+def test_a_cooler_neighbour_that_was_only_glimpsed_is_raised_before_it_closes():
+    survey = Survey().fly(PAST, {JOINT: 60.0})
+    pose = pose_at(0, 0, 22, yaw_deg=0, pitch_deg=0)
+    survey.show(pose, {"neighbour": (CENTRE, 35.0)})
+    told = survey.locator.place(Frame(PICTURES[0], survey.time_s + 0.6, pose=pose), [], [])
+    assert [(alert.event, alert.finding) for alert in told] == [("closed", 1), ("raised", 2)]
+
+
+def test_stills_of_two_phases_stay_two_findings_with_their_own_evidence():
+    survey = Survey()
+    for height_m in (20, 22):
+        pose = pose_at(0, 0, height_m, yaw_deg=0, pitch_deg=0, range_m=20)
+        survey.show(pose, {height_m: (CENTRE, 60.0)}, still=True)
+        survey.show(None, {})
+    assert [alert.position.height_m for alert in survey.events("raised")] == [20, 22]
+    assert [(spot.finding, spot.best_view) for spot in survey.spots] == [(1, True), (2, True)]
 
 
 def test_a_poorly_located_fault_is_not_joined():

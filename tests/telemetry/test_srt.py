@@ -87,6 +87,10 @@ def test_a_file_saved_another_way_reads_the_same(tmp_path, layout, saved):
     assert opened(tmp_path, saved(subtitles(layout)), ".srt").pose_at(at(1.5)) == clean
 
 
+def test_a_video_s_own_subtitles_come_before_a_live_autopilot(tmp_path):
+    assert opened(tmp_path, subtitles(), mavlink=str(tmp_path / "tty")).pose_at(at(0)).latitude == 47
+
+
 def test_entries_without_a_fix_or_past_the_end_give_no_pose(tmp_path):
     telemetry = opened(tmp_path, subtitles(places=[(0.0, 0.0), (0.0, 0.0), (47.0, 8.0), (47.0, 8.0)]))
     seen = [(telemetry.pose_at(at(time_s)) is not None, telemetry.state) for time_s in (0.5, 1.5, 2.5, 9)]

@@ -1,6 +1,7 @@
 import contextlib
 import math
 
+import cv2
 import msgspec
 import numpy as np
 import pytest
@@ -12,6 +13,7 @@ from edgeseg.records.geometry import camera_axes
 from edgeseg.settings.telemetry import TelemetrySettings
 from edgeseg.telemetry import TelemetryError, open_telemetry
 from tests.telemetry import messages as m
+from tests.telemetry.flights import Survey, local
 
 UTC_S = 1_750_000_000
 
@@ -28,10 +30,13 @@ def record(utc_s, message):
 
 @pytest.fixture
 def replay(tmp_path):
-    def replay(records, **settings):
+    def replay(records, log_start_s=0, first_s=0, **settings):
         path = tmp_path / f"{len(list(tmp_path.iterdir()))}.TLOG"
         path.write_bytes(b"".join(records))
-        return open_telemetry(TelemetrySettings(mavlink=str(path), **settings), "video.mp4")
+        settings = TelemetrySettings(mavlink=str(path), log_start_s=log_start_s, **settings)
+        telemetry = open_telemetry(settings, "video.mp4")
+        telemetry.pose_at(at(first_s))
+        return telemetry
 
     return replay
 
@@ -165,6 +170,50 @@ def test_a_picture_is_placed_by_its_time_of_day_or_not_at_all(replay):
     assert telemetry.pose_at(at(1, time_ns=(UTC_S + 99) * 10**9, still=True)) is None
 
 
+def test_where_a_video_lies_in_the_log_is_never_guessed(replay, caplog):
+    telemetry = replay(northward(lambda t: UTC_S + t), log_start_s=None)
+    assert telemetry.pose_at(at(1)) is None
+    before, during, after = (
+        telemetry.pose_at(at(step, time_ns=(UTC_S + offset_s) * 10**9))
+        for step, offset_s in ((1, -5), (2, 4), (3, 20))
+    )
+    assert (before, during.latitude, after) == (None, pytest.approx(45.0004, abs=1e-6), None)
+    assert caplog.text.count("log_start_s") == 1
+
+
+def test_a_recording_s_timeline_need_not_start_at_zero(replay):
+    telemetry = replay(northward(lambda t: UTC_S + t), log_start_s=5, first_s=8000)
+    assert telemetry.pose_at(at(8001)).latitude == pytest.approx(45.0006, abs=1e-6)
+
+
+def turned(yaw_deg, pitch_deg, roll_deg):
+    """MAVLink's convention, apart from the product's geometry: about z, y and x of forward-right-down."""
+    z, y, x = (cv2.Rodrigues(axis)[0] for axis in np.diag(np.radians([roll_deg, pitch_deg, yaw_deg]))[::-1])
+    return z @ y @ x
+
+
+@pytest.mark.parametrize("mount", ["fixed", "levelled", "gimbal"])
+@pytest.mark.parametrize("seed", range(5))
+def test_messages_and_a_pixel_give_the_point_worked_out_by_hand(replay, mount, seed):
+    random = np.random.default_rng(seed)
+    airframe, gimbal, camera = random.uniform((-180, -12, -12), (180, 12, 12), (3, 3)).tolist()
+    camera[1:] = -70 + camera[1], random.uniform(-180, 180)
+    carrier = {
+        "fixed": turned(*airframe),
+        "levelled": turned(airframe[0], 0, 0),
+        "gimbal": turned(airframe[0], 0, 0) @ turned(*gimbal),
+    }[mount]
+    x, y = random.integers(100, 412, 2).tolist()
+    north, east, down = carrier @ turned(*camera) @ (320 / math.tan(math.radians(20)), x - 319.5, y - 255.5)
+
+    burst = m.heartbeat(), m.position(0, height_m=30), m.attitude(0, *airframe), m.gimbal(*gimbal)
+    mounting = dict(zip(("mount_yaw_deg", "mount_pitch_deg", "mount_roll_deg"), camera, strict=True))
+    telemetry = replay([record(UTC_S, message) for message in burst], mount=mount, fov_deg=40, **mounting)
+    survey = Survey()
+    survey.show(telemetry.pose_at(at(0)), {"fault": ((x, y), 60.0)})
+    assert local(survey.alerts[0].position) == pytest.approx((30 * east / down, 30 * north / down), abs=0.03)
+
+
 def test_past_the_last_sample_the_error_grows_and_then_the_pose_is_stale(replay):
     telemetry = replay(northward(lambda t: UTC_S + t))
     assert telemetry.pose_at(at(9.9)).latitude == pytest.approx(45.00099, abs=2e-6)
@@ -212,7 +261,7 @@ def test_any_values_in_well_formed_messages_give_a_sound_pose_or_none(replay):
         payload = random.choice([0, 0, 0x3F, 0x7F, 0xFF, step % 256], layout.unpacker.size).astype(np.uint8)
         message = mavlink.MAVLink_message(kind, layout.msgname)
         records.append(record(UTC_S + step / 50, message._pack(encoder, layout.crc_extra, payload.tobytes())))
-    telemetry = replay(records, log_start_s=0)
+    telemetry = replay(records)
     poses = [pose for time_s in np.arange(0, 60, 0.02).tolist() if (pose := telemetry.pose_at(at(time_s)))]
     assert len(poses) > 10
     for pose in poses:

@@ -1,4 +1,4 @@
-"""How well the whole pipeline places simulated faults. A longer run: python -m tests.telemetry.accuracy"""
+"""How well the whole pipeline places simulated faults: python -m benchmarks.positions"""
 
 import math
 
