@@ -118,6 +118,20 @@ def test_a_fault_under_its_marker_and_beside_its_label_stays(tmp_path, name):
     assert np.median(read_back(tmp_path, picture, ".jpg")[58:63, 238:243]) > 180  # The sky is at 40.
 
 
+@pytest.mark.parametrize("name", ["iron", "rainbow", "spectrum", "jet"])
+@pytest.mark.parametrize("marker", [cv2.MARKER_SQUARE, cv2.MARKER_CROSS])
+def test_a_small_white_hot_clamp_on_a_wire_outlasts_the_marker_that_points_it_out(tmp_path, name, marker):
+    heat = np.full((288, 384), 60, np.float32)
+    cv2.line(heat, (0, 190), (383, 60), 170, 1, cv2.LINE_AA)
+    cv2.line(heat, (188, 126), (196, 124), 330, 2)
+    picture = painted(np.clip(cv2.GaussianBlur(heat, (0, 0), 0.8), 0, 255).astype(np.uint8), name)
+    cv2.drawMarker(picture, (192, 125), (255, 255, 255), marker, 24)
+    cv2.putText(picture, "87.5", (180, 109), cv2.FONT_HERSHEY_SIMPLEX, 0.5, (255, 255, 255), 1, cv2.LINE_AA)
+    heat = read_back(tmp_path, picture, ".jpg", palette=name)
+    assert heat[122:129, 187:198].max() > 220
+    assert heat[95:112, 178:220].max() < 100
+
+
 def raised(path):
     pipeline = Pipeline()
     results = ((frame, pipeline.process(frame)) for frame in open_source(path))

@@ -2,6 +2,8 @@
 
 Heat is blurred by the lens before it is coloured, so the edge of a real hot spot passes through the palette's
 own colours: it has a halo. Ink is laid on afterwards, and its edge is abrupt, or a blend off the palette.
+A codec smears a small halo off the palette too, but it keeps another hue than its background, where white ink
+only pales the hue that it lies on.
 """
 
 import functools
@@ -14,6 +16,7 @@ from edgeseg.pictures import Picture
 from edgeseg.records.pixels import Mask
 from edgeseg.sources.colour.glyphs import MIN_GLYPH_PX, drawn_stroke_px
 from edgeseg.sources.colour.lookup import FOREIGN, OWN, WHITE
+from edgeseg.sources.colour.palettes import TO_PERCEIVED
 
 # In levels out of 255.
 STROKE_CONTRAST = 25
@@ -21,8 +24,10 @@ WHITE_CONTRAST = 60
 ABRUPT_STEP = 80
 HOT = 190
 BRIGHT = 200
+HUE_SHIFT = 18
 
 MIN_GLOW_PX = 6
+MIN_TINTED_PX = 8
 MAX_LABEL_HEIGHT = 0.3
 MAX_LABELS = 100
 FILL_REACH_PX = 40
@@ -71,19 +76,42 @@ def _erase_word(
     )
     if (pen_px := drawn_stroke_px(body)) is None:
         return
-    # A marker often sits on the fault, whose white core is known by the hot colours around it.
-    glow = halo & (heat > HOT) & np.greater(rise, STROKE_CONTRAST) & (np.maximum(red, green) > BRIGHT)
-    near_glow = cv2.boxFilter(glow.view(np.uint8), -1, (7, 7), normalize=False) >= MIN_GLOW_PX
-    ink = (edged | (_grown(strokes, widest_px) & ~own)) & ~near_glow
-    patch = heat.copy()
-    _fill(patch, ink)
-    # Whatever is clearly broader than the pen stays as hot as it was.
+    # A marker often sits on the fault, whose white core is known by the colours around it.
+    risen = np.greater(rise, STROKE_CONTRAST)
+    glow = halo & risen & (heat > HOT) & (np.maximum(red, green) > BRIGHT)
+    tinted = risen & _differs_in_hue(picture, 2 * widest_px + 1)
+    ink = edged | (_grown(strokes, widest_px) & ~own)
+    ink &= (strokes | ~tinted) & ~_crowded(glow, MIN_GLOW_PX)
+
+    # Whatever is clearly broader than the pen stays as hot as it was; amid real heat, whatever is broader.
     bridged = heat.copy()
     if heat.flat[whiteness.argmax()] < HOT:
         # In a palette without white, such as jet, ink reads cool and cuts a spot in pieces.
         np.copyto(bridged, cv2.dilate(heat, _square(3)), where=white)
-    np.maximum(patch, bridged - _lift(bridged, min(widest_px, round(1.5 * pen_px + 2.5) | 1)), out=patch)
-    np.copyto(heat, patch, where=ink)
+    kept = bridged - _lift(bridged, min(widest_px, round(1.5 * pen_px + 2.5) | 1))
+    np.maximum(
+        kept, heat - _lift(heat, round(pen_px + 1) | 1), out=kept, where=_crowded(tinted, MIN_TINTED_PX)
+    )
+    _fill(patch := heat.copy(), ink)
+    np.copyto(heat, np.maximum(patch, kept), where=ink)
+
+
+def _differs_in_hue(picture: Picture, side: int) -> Mask:
+    """Where a colour is not a paler or deeper shade of its background's."""
+    step = side // 5  # A median wider than 5 pixels is far slower.
+    background = cv2.resize(
+        cv2.medianBlur(picture[step // 2 :: step, step // 2 :: step], 5), picture.shape[1::-1]
+    )
+    here, behind = (
+        cv2.transform(colours.astype(np.float32), TO_PERCEIVED.T[1:]).view(np.complex64)[..., 0]
+        for colours in (picture, background)
+    )
+    depth = np.clip((here * behind.conj()).real / (np.abs(behind) ** 2 + 1), 0, 1.5)
+    return np.asarray(np.abs(here - depth * behind) > HUE_SHIFT)
+
+
+def _crowded(mask: Mask, least_px: int) -> Mask:
+    return np.greater_equal(cv2.boxFilter(mask.view(np.uint8), -1, (7, 7), normalize=False), least_px)
 
 
 def _lift(plane: Picture, side: int) -> Picture:

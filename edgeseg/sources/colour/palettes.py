@@ -25,22 +25,10 @@ OPENCV = {
 } | {
     name: getattr(cv2, f"COLORMAP_{name.upper()}")
     for name in (
-        *(
-            "jet",
-            "turbo",
-            "inferno",
-            "magma",
-            "plasma",
-            "viridis",
-            "cividis",
-            "parula",
-            "hot",
-            "bone",
-            "pink",
-        ),
-        *("ocean", "deepgreen", "autumn", "winter", "spring", "summer", "cool", "hsv", "twilight"),
+        "jet", "turbo", "inferno", "magma", "plasma", "viridis", "cividis", "parula", "hot", "bone", "pink",
+        "ocean", "deepgreen", "autumn", "winter", "spring", "summer", "cool", "hsv", "twilight",
     )
-}
+}  # fmt: skip
 GREYS = ("white-hot", "black-hot")
 NAMES = ("white-hot", *PATHS, *OPENCV)
 
