@@ -56,7 +56,7 @@ class Video:
             self.close()
             raise SourceError(
                 "this video's pixel format would be cut to 8 bits or misread. Convert counts with "
-                "`ffmpeg -i IN -c:v ffv1 -pix_fmt gray16le OUT.mkv`; for display video, name its palette"
+                f"`{_conversion(tag)}`; for display video, name its palette"
             )
 
     def read(self) -> NDArray[Any] | None:
@@ -74,8 +74,16 @@ class Video:
 
 
 def _may_be_deep(tag: bytes) -> bool:
-    # A big-endian format has its little-endian twin's tag, backwards.
-    deep = any(
-        way in DEEP_PACKED or (way[:2] in PLANAR_FAMILIES and 8 < way[3] <= 32) for way in (tag, tag[::-1])
-    )
-    return deep or tag in MISLABELLED or tag == UNTAGGED
+    return _planar_bits(tag) > 8 or tag in (*DEEP_PACKED, *MISLABELLED, UNTAGGED) or tag[::-1] in DEEP_PACKED
+
+
+def _planar_bits(tag: bytes) -> int:
+    """0 for any other layout. A big-endian format has its little-endian twin's tag, backwards."""
+    return next((way[3] for way in (tag, tag[::-1]) if way[:2] in PLANAR_FAMILIES and way[3] <= 32), 0)
+
+
+def _conversion(tag: bytes) -> str:
+    """FFmpeg stretches shallower counts over 16 bits, which would falsify their scale unless undone."""
+    bits = _planar_bits(tag)
+    shrink = f",lut=y=val/{1 << (16 - bits)}" if 8 < bits < 16 else ""
+    return f"ffmpeg -i IN -vf setrange=full,format=gray16le{shrink} -c:v ffv1 OUT.mkv"

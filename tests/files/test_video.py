@@ -43,9 +43,19 @@ def test_8_bit_video_has_degrees_only_with_the_gain_and_offset_of_a_locked_range
     np.testing.assert_allclose(frames_of(path, scale="0.5,0")[0].celsius, scene(), atol=0.5)
 
 
-@pytest.mark.parametrize(("layout", "planes"), [("mono12", 1), ("mono10", 1), ("444p10", 3), ("444p16", 3)])
-def test_depths_that_opencv_would_cut_are_refused(tmp_path, layout, planes):
-    with pytest.raises(SourceError, match="gray16le"):
+@pytest.mark.parametrize(
+    ("layout", "planes", "shrink"),
+    [
+        ("mono12", 1, ",lut=y=val/16"),
+        ("mono10", 1, ",lut=y=val/64"),
+        ("444p10", 3, ",lut=y=val/64"),
+        ("444p16", 3, ""),
+    ],
+)
+def test_depths_that_opencv_would_cut_are_refused_with_a_command_that_keeps_the_counts(
+    tmp_path, layout, planes, shrink
+):
+    with pytest.raises(SourceError, match=f"gray16le{shrink} -c:v"):
         open_source(written(tmp_path / "a.y4m", y4m(layout, (COUNTS[0] // 64).tobytes() * planes)))
 
 
