@@ -78,7 +78,7 @@ class Interpreter:
                 )
             else:
                 self._warn(
-                    "no unit is stated and the values do not look like Celsius, so they are read as counts; "
+                    "no unit is stated and the values may not be Celsius, so they are read as counts; "
                     "for degrees, set --scale to celsius, fahrenheit or kelvin"
                 )
         return self._scale

@@ -32,6 +32,8 @@ PLAUSIBLE_MEDIAN_C = (-70, 150)
 # Nearly every scene holds something at about air temperature, which in kelvin, and on a mild day in
 # Fahrenheit, is a number above this range.
 COLDEST_IN_A_SCENE_C = (-100, 50)
+# Even a clear winter sky is warmer than this.
+COLDEST_IN_A_SCENE_K = 170
 
 _NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?"
 _GAIN = rf"({_NUMBER})(?:/({_NUMBER}))?"
@@ -56,11 +58,23 @@ def parse_scale(text: str) -> Linear:
 
 def could_only_be_celsius(pixels: Pixels) -> bool:
     """False for numbers that may as well be kelvin, Fahrenheit, grey levels or a picture scaled to 0..1."""
+    return COLDEST_IN_A_SCENE_C[0] <= _coldest(pixels) <= COLDEST_IN_A_SCENE_C[1]
+
+
+def could_be_in(unit: Linear, pixels: Pixels) -> bool:
+    """Kelvin can be told from the other two units by the numbers alone, however hot the scene is."""
+    coldest = _coldest(pixels)
+    is_possible = bool(unit.to_celsius(coldest) >= COLDEST_IN_A_SCENE_C[0])
+    return is_possible and (coldest >= COLDEST_IN_A_SCENE_K) == (unit == KELVIN)
+
+
+def _coldest(pixels: Pixels) -> float:
+    """Leaving out a few dead pixels. NaN for numbers that look like no temperatures at all."""
     sample = _sample(pixels)
     sample = sample[(sample > READINGS_C[0]) & (sample < READINGS_C[1])]
     if not sample.size or (sample == np.rint(sample)).all() or np.abs(sample).max() <= 1:
-        return False
-    return bool(COLDEST_IN_A_SCENE_C[0] <= sample[sample.size // 500] <= COLDEST_IN_A_SCENE_C[1])
+        return math.nan
+    return float(sample[sample.size // 500])
 
 
 def median_c(pixels: Pixels, calibration: Calibration) -> float:

@@ -79,6 +79,15 @@ def test_kelvin_without_a_unit_is_not_taken_for_celsius(tmp_path, header):
     np.testing.assert_allclose(only_frame(path, scale="kelvin").celsius, CELSIUS, atol=0.01)
 
 
+@pytest.mark.parametrize(
+    ("header", "gain", "offset"), [("20 °C", 1, 0), ("68 °F", 1.8, 32), ("293 [K]", 1, 273.15)]
+)
+def test_a_scene_that_is_hot_all_over_takes_the_unit_of_its_parameters(tmp_path, header, gain, offset):
+    text = grid_text((CELSIUS + 65) * gain + offset)
+    frame = only_frame(written(tmp_path / "a.csv", f"Reflected:,{header}\n{text}"))
+    np.testing.assert_allclose(frame.celsius, CELSIUS + 65, atol=0.01)
+
+
 def test_each_titled_grid_is_a_frame_and_a_last_one_cut_short_is_reported(tmp_path, caplog):
     text = "".join(f"Frame {n}\n{grid_text(CELSIUS + n)}" for n in range(3))
     frames = frames_of(written(tmp_path / "a.csv", text[:-200]), scale="celsius")

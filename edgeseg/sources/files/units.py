@@ -7,9 +7,9 @@ from typing import Any
 from numpy.typing import NDArray
 
 from edgeseg.errors import SourceError
-from edgeseg.records.calibration import CELSIUS, Linear
+from edgeseg.records.calibration import Linear
 from edgeseg.settings.source import SourceSettings
-from edgeseg.sources.scales import UNITS, could_only_be_celsius
+from edgeseg.sources.scales import UNITS, could_be_in
 
 # A degree sign in another encoding than UTF-8 arrives as the replacement character.
 DEGREE_SIGNS = "°º˚\ufffd"
@@ -36,7 +36,4 @@ def unit_of(values: NDArray[Any], notes: Iterable[str], settings: SourceSettings
     if len(units) > 1:
         names = " and ".join(sorted(unit.describe() for unit in units))
         raise SourceError(f"it names both {names}: say which the values are in with --scale")
-    for unit in units:
-        if stated or (unit != CELSIUS and could_only_be_celsius(unit.to_celsius(values))):
-            return unit
-    return None
+    return next((unit for unit in units if stated or could_be_in(unit, values)), None)
