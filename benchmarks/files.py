@@ -29,6 +29,12 @@ def capture(path: Path, convert: int = 1) -> None:
         pass
 
 
+def jpeg_ls(video_path: Path) -> Iterator[bytes]:
+    packets = cv2.VideoCapture(str(video_path), cv2.CAP_FFMPEG, [cv2.CAP_PROP_FORMAT, -1])
+    while (packet := packets.read()[1]) is not None:
+        yield packet.tobytes()
+
+
 def each(read: Callable[[str], object]) -> Bare:
     return lambda folder: [read(str(path)) for path in folder.iterdir()]
 
@@ -69,6 +75,9 @@ def cases(root: Path, width: int, height: int) -> Iterator[tuple[str, Path, Bare
     yield "npy stack", samples.written(root / "a.npy", samples.npy(np.array(counts))), np.load, scaled
     yield "CSV", folder("csv", samples.grid_text(scenes[0])), each(lambda n: np.loadtxt(n, delimiter=",")), {}
     yield "FLIR SEQ", samples.written(root / "a.seq", samples.fff(flir) * FRAMES), np.fromfile, {}
+    film = samples.write_video(root / "ls.avi", [samples.flir_counts(scene) for scene in scenes], "MJLS")
+    csq = b"".join(samples.fff(flir, payload=picture) for picture in jpeg_ls(film))
+    yield "FLIR CSQ", samples.written(root / "a.csq", csq), lambda _: capture(film, 0), {}
     yield (
         "FLIR JPEG",
         folder("flir-jpg", flir_jpeg),

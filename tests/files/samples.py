@@ -163,6 +163,15 @@ def flir_segments(block, size=3000):
     return [(0xE1, b"FLIR\0\1" + bytes([index, len(parts) - 1]) + part) for index, part in enumerate(parts)]
 
 
+def infiray_jpeg(counts, lost_bytes=0):
+    """Like the P2 Pro's app, this states twice the height and half the depth."""
+    height, width = counts.shape
+    plane = struct.pack("<QHHHBx", counts.nbytes, 0, width, 2 * height, 8)
+    data = bytes(counts.nbytes - lost_bytes) + counts.astype("<u2").tobytes()
+    header = b"\0\2\0\1IJPEG".ljust(32, b"\0") + 2 * plane + bytes(16)
+    return jpeg([(0xE2, header), *((0xE3, part) for part in pieces(data, 65532))], (height, width))
+
+
 def dji_jpeg(counts, size):
     exif = Image.Exif()
     exif[271] = "DJI"

@@ -23,6 +23,7 @@ SOUND = {
     "tagged jpeg": samples.jpeg(
         (), (16, 12), exif_of(SOUTH_WEST, {36867: "2021:02:24 14:30:24"}), ATTRIBUTES
     ),
+    "infiray jpeg": samples.infiray_jpeg(centikelvin(SCENE)),
     "png": encoded(centikelvin(SCENE), ".png"),
     "colour png": encoded(np.dstack([centikelvin(SCENE)] * 3), ".png"),
     "bmp": encoded(np.dstack([SCENE * 0, SCENE * 0, SCENE]).astype(np.uint8), ".bmp"),
@@ -71,6 +72,14 @@ def test_damaged_video_ends_in_frames_or_one_clear_error(tmp_path, capfd):
 @pytest.mark.parametrize("kind", SOUND)
 def test_damage_ends_in_frames_or_one_clear_error(tmp_path, capfd, kind):
     survive(tmp_path, SOUND[kind])
+    assert not capfd.readouterr().err
+
+
+def test_a_faulty_colour_profile_prints_nothing(tmp_path, capfd):
+    png, profile = SOUND["colour png"], b"iCCPx\0\0" + zlib.compress(b"junk")
+    chunk = struct.pack(">I", len(profile) - 4) + profile + struct.pack(">I", zlib.crc32(profile))
+    [frame] = frames_of(written(tmp_path / "a", png[:33] + chunk + png[33:]))
+    assert np.array_equal(frame.pixels, centikelvin(SCENE))
     assert not capfd.readouterr().err
 
 

@@ -14,6 +14,7 @@ from tests.files.samples import (
     fff,
     flir_counts,
     flir_segments,
+    infiray_jpeg,
     jpeg,
     only_frame,
     scene,
@@ -50,6 +51,20 @@ def test_a_dji_photo_gives_its_counts_and_says_how_to_get_degrees(tmp_path, pict
 def test_a_dji_photo_with_damaged_counts_never_falls_back_on_its_preview(tmp_path):
     with pytest.raises(SourceError, match="DJI"):
         open_source(written(tmp_path / "a.jpg", dji_jpeg(centikelvin(scene(250, 320)), (320, 256))))
+
+
+def test_a_p2_pro_photo_gives_its_temperatures_and_never_its_preview(tmp_path):
+    counts = np.rint((scene(192, 256) + 273.15) * 64).astype(np.uint16)
+    frame = only_frame(written(tmp_path / "a.jpg", infiray_jpeg(counts)))
+    np.testing.assert_allclose(frame.celsius, scene(192, 256), atol=0.01)
+    with pytest.raises(SourceError, match="InfiRay"):
+        open_source(written(tmp_path / "a.jpg", infiray_jpeg(counts, lost_bytes=2)))
+
+
+def test_another_infiray_model_is_given_no_guessed_scale(tmp_path):
+    path = written(tmp_path / "a.jpg", infiray_jpeg(centikelvin(scene())))
+    assert only_frame(path).celsius is None
+    np.testing.assert_allclose(only_frame(path, scale="centikelvin").celsius, scene(), atol=0.006)
 
 
 def test_an_unknown_makers_preview_is_never_used_silently(tmp_path):

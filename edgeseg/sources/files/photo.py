@@ -2,7 +2,7 @@
 
 import contextlib
 import io
-import math
+import struct
 from typing import Any
 
 import cv2
@@ -13,20 +13,17 @@ from PIL.ImageFile import ImageFile
 
 from edgeseg.errors import SourceError
 from edgeseg.records.frame import Frame
-from edgeseg.records.pixels import Mask, Pixels, check_size
-from edgeseg.sources.files import flir, video
+from edgeseg.records.pixels import Mask, check_size
+from edgeseg.sources.files import flir, makers, video
 from edgeseg.sources.files.damage import BAD_BYTES, damage_reported
 from edgeseg.sources.files.geotags import add_geotags
 from edgeseg.sources.files.reading import Frames, Reading
 
 FORMATS = ("JPEG", "PNG", "BMP", "WEBP", "PPM")
 MAX_FILE_BYTES = 256 << 20
+PNG_END = b"\0\0\0\0IEND\xaeB`\x82"
 # Makers' segments of this size or more can hold a thermal frame.
 MAKER_DATA_BYTES = 2 * 160 * 120
-DJI_ADVICE = (
-    "DJI R-JPEG: read as uncalibrated counts. For degrees, convert it to a float TIFF with DJI's Thermal SDK "
-    "or dji-thermal-cli, and open that"
-)
 
 
 def split_alpha(image: NDArray[Any]) -> tuple[NDArray[Any], Mask | None]:
@@ -68,25 +65,22 @@ def _is_motion_jpeg(reading: Reading) -> bool:
 
 def _frame(photo: ImageFile, reading: Reading) -> tuple[Frame, float | None]:
     """With its field of view, where the thermal data states one."""
-    segments: list[tuple[str, bytes]] = getattr(photo, "applist", [])
-    if parts := [data for marker, data in segments if marker == "APP1" and data.startswith(b"FLIR\0")]:
+    if parts := [data for data in _segments(photo, "APP1") if data.startswith(b"FLIR\0")]:
         return flir.read_embedded(parts, reading)
-    maker_data = b"".join(data for marker, data in segments if marker == "APP3")
-    maker = str(_exif(photo).get(ExifTags.Base.Make, "")).strip("\0 ") if segments else ""
-    if maker.upper() == "DJI" and len(maker_data) >= MAKER_DATA_BYTES:
-        counts = _dji_counts(maker_data, *photo.size)
-        reading.warn(DJI_ADVICE)
-        return reading.interpreter.counts(counts, None), None
+    maker_data = b"".join(_segments(photo, "APP3"))
+    if headers := [data for data in _segments(photo, "APP2") if data[4:10] == b"IJPEG\0"]:
+        return makers.read_infiray(headers[0], maker_data, reading), None
+    if len(maker_data) >= MAKER_DATA_BYTES and _maker(photo) == "DJI":
+        return makers.read_dji(maker_data, *photo.size, reading), None
     return _displayed(photo, reading), None
 
 
-def _dji_counts(data: bytes, picture_width: int, picture_height: int) -> Pixels:
-    """The counts have the picture's shape, but the camera may have enlarged the picture."""
-    width = round(math.sqrt(len(data) / 2 * picture_width / picture_height))
-    height = round(width * picture_height / picture_width)
-    if 2 * width * height != len(data):
-        raise SourceError("a DJI photo whose thermal data is absent, damaged or of an unknown layout")
-    return np.frombuffer(data, "<u2").reshape(height, width).astype(np.uint16)
+def _segments(photo: ImageFile, marker: str) -> list[bytes]:
+    return [data for name, data in getattr(photo, "applist", []) if name == marker]
+
+
+def _maker(photo: ImageFile) -> str:
+    return str(_exif(photo).get(ExifTags.Base.Make, "")).strip("\0 ").upper()
 
 
 def _displayed(photo: ImageFile, reading: Reading) -> Frame:
@@ -96,7 +90,7 @@ def _displayed(photo: ImageFile, reading: Reading) -> Frame:
     hidden = sum(
         len(data) for marker, data in getattr(photo, "applist", []) if marker not in ("APP1", "APP2")
     )
-    if image.dtype == np.uint8 and (hidden >= MAKER_DATA_BYTES or ExifTags.Base.Make in _exif(photo)):
+    if image.dtype == np.uint8 and (hidden >= MAKER_DATA_BYTES or _maker(photo)):
         reading.warn("no radiometric data in a known format: only the picture is read, without temperatures")
     return frame
 
@@ -109,6 +103,7 @@ def _decoded(photo: ImageFile, reading: Reading) -> NDArray[Any]:
         reading.file.seek(0)
         data = reading.file.read()
         Image.open(io.BytesIO(data), formats=FORMATS).verify()  # Finds damage quietly, where libpng prints.
+        data = _bare_png(data) if deep_colour_png else data
         image = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_UNCHANGED)
         if image is None:
             raise SourceError("damaged or cut short")
@@ -118,3 +113,14 @@ def _decoded(photo: ImageFile, reading: Reading) -> NDArray[Any]:
     if photo.has_transparency_data:
         return cv2.cvtColor(np.asarray(photo.convert("RGBA")), cv2.COLOR_RGBA2BGRA)
     return cv2.cvtColor(np.asarray(photo if photo.mode == "RGB" else photo.convert("RGB")), cv2.COLOR_RGB2BGR)
+
+
+def _bare_png(data: bytes) -> bytes:
+    """Only the chunks that make the pixels: libpng prints its doubts about any other on stderr."""
+    chunks, start = [data[:8]], 8
+    while (kind := data[start + 4 : start + 8]) != b"IEND":
+        stop = start + 12 + struct.unpack_from(">I", data, start)[0]
+        if kind in (b"IHDR", b"tRNS", b"IDAT"):
+            chunks.append(data[start:stop])
+        start = stop
+    return b"".join([*chunks, PNG_END])
