@@ -14,6 +14,10 @@ Picture = NDArray[np.uint8]
 
 MASK_COLOUR = (255, 220, 0)
 SPOT_COLOUR = (120, 255, 120)
+STROKES = (((0, 0, 0), 4), (SPOT_COLOUR, 2))
+"""Colours and thicknesses of a line that shows on any background."""
+# Given only its name, OpenCV builds the table anew for each picture.
+PALETTE = cv2.applyColorMap(np.arange(256, dtype=np.uint8), cv2.COLORMAP_INFERNO).reshape(256, 1, 3)
 
 
 def display_range(pixels: Pixels) -> tuple[float, float]:
@@ -34,7 +38,7 @@ def to_grey(pixels: Pixels, low: float, high: float) -> Picture:
 
 
 def to_colour(grey: Picture) -> Picture:
-    return np.asarray(cv2.applyColorMap(grey, cv2.COLORMAP_INFERNO), np.uint8)
+    return np.asarray(cv2.applyColorMap(grey, PALETTE), np.uint8)
 
 
 def tint(picture: Picture, mask: Mask) -> None:
@@ -47,7 +51,7 @@ def mark(picture: Picture, hotspots: Iterable[Hotspot], zoom: float = 1.0) -> No
     """Box each spot, leaving room so that the box hides none of it."""
     for hotspot in hotspots:
         left, top, right, bottom = (round(edge * zoom) for edge in hotspot.box)
-        for colour, thickness in (((0, 0, 0), 4), (SPOT_COLOUR, 2)):
+        for colour, thickness in STROKES:
             cv2.rectangle(picture, (left - 7, top - 7), (right + 6, bottom + 6), colour, thickness)
 
 

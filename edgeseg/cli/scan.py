@@ -1,7 +1,9 @@
 """edgeseg scan"""
 
+import logging
 import signal
 import sys
+from collections import Counter
 from contextlib import closing
 from pathlib import Path
 from typing import Annotated
@@ -11,6 +13,9 @@ import typer
 from edgeseg.cli.options import PIPELINE_FLAGS, SURVEY_FLAGS, with_settings
 from edgeseg.errors import EdgesegError
 from edgeseg.settings import Settings
+
+MOST_NAMED = 5
+"""Files that the terminal names for one notice. The report names them all."""
 
 
 @with_settings(**PIPELINE_FLAGS, **SURVEY_FLAGS)
@@ -31,19 +36,31 @@ def command(
     from edgeseg.survey.scan import Scan, open_executor
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    console, failures, notices = Console(stderr=True), 0, set[str]()
+    console, failures, noticed = Console(stderr=True), 0, Counter[str]()
     try:
         with Scan(paths, out, settings, overlay) as scan, open_executor(jobs, scheduler) as executor:
+            # From here on, a file's warnings come back with its result, and are printed with its name.
+            logging.getLogger("edgeseg").propagate = False
             with Progress(console=console, disable=not console.is_terminal) as bar:
                 task = bar.add_task("Scanning", total=sum(job.size_bytes for job in scan.pending))
                 with closing(scan.run(executor, lambda done: bar.update(task, completed=done))) as results:
                     for job, scanned in results:
                         failures += bool(scanned.problems)
-                        for line in scanned.problems + list({scanned.notice} - notices - {""}):
+                        noticed.update(scanned.notices)
+                        notices = [line for line in scanned.notices if noticed[line] <= MOST_NAMED]
+                        for line in scanned.problems + notices:
                             print(f"{job.name}: {line}", file=sys.stderr)
-                        notices.add(scanned.notice)
-            print(scan.write_report())
+            report, tally = scan.write_report(), scan.tally()
     except KeyboardInterrupt:
         raise EdgesegError("interrupted; the same command resumes the scan") from None
+
+    for line, files in noticed.items():
+        if files > MOST_NAMED:
+            print(f"{files - MOST_NAMED} more, named in the report: {line}", file=sys.stderr)
+    if others := scan.left_out:
+        rest = f" and {len(others) - MOST_NAMED} more" if len(others) > MOST_NAMED else ""
+        print(f"Left out, as in no known format: {', '.join(others[:MOST_NAMED])}{rest}", file=sys.stderr)
+    print("Findings:", ", ".join(f"{count} {severity}" for severity, count in tally.items()) or "none")
+    print(report)
     if failures:
         raise EdgesegError(f"{failures} of {len(scan.jobs)} files could not be scanned in full")

@@ -11,7 +11,7 @@ from edgeseg.store import Store
 @dataclass(frozen=True)
 class Entry:
     label: str
-    """F2-7 is the seventh finding of the report's second flight."""
+    """F2-7 is finding 7 of the store's second flight."""
     log: FlightLog
     finding: Finding
 
@@ -32,14 +32,24 @@ class Entry:
         return self.alert.origin or self.log.flight.source
 
 
-def read_entries(store: Store, flights: Collection[str] | None = None) -> tuple[list[FlightLog], list[Entry]]:
-    """The chosen flights, and their findings: the worst first, the dismissed last."""
-    logs = [log for log in store.flights() if flights is None or log.flight.id in flights]
-    entries = [
-        Entry(f"F{number}-{finding.latest.finding}", log, finding)
-        for number, log in enumerate(logs, 1)
-        for finding in store.findings(log.flight.id)
-    ]
+def read_entries(
+    store: Store, flights: Collection[str] | None = None
+) -> tuple[dict[str, FlightLog], list[Entry]]:
+    """The chosen flights by label, and their findings: the worst first, the dismissed last.
+
+    Flights are numbered through the whole store, so a finding has the same label in every report of it.
+    """
+    with store.transaction():
+        logs = {
+            f"F{number}": log
+            for number, log in enumerate(store.flights(), 1)
+            if flights is None or log.flight.id in flights
+        }
+        entries = [
+            Entry(f"{label}-{finding.latest.finding}", log, finding)
+            for label, log in logs.items()
+            for finding in store.findings(log.flight.id)
+        ]
     return logs, sorted(entries, key=_urgency)
 
 

@@ -4,10 +4,12 @@ import cv2
 import numpy as np
 
 from edgeseg import pictures
+from edgeseg.records.finding import Hotspot
 from edgeseg.records.flight import Evidence
 
 WIDTH_PX, TALLEST_PX = 640, 800
 LEGEND_PX = 26
+SMALL_SPOT_PX = 60
 
 
 def evidence_jpeg(evidence: Evidence) -> bytes:
@@ -21,12 +23,22 @@ def evidence_jpeg(evidence: Evidence) -> bytes:
     grey = np.asarray(cv2.resize(grey, size, interpolation=cv2.INTER_AREA if zoom < 1 else cv2.INTER_LINEAR))
     picture = pictures.to_colour(grey)
     pictures.mark(picture, [evidence.hotspot], zoom)
+    _point_at_peak(picture, evidence.hotspot, zoom)
 
     ends = ["cool", "warm"]
     if frame.calibration is not None:
         ends = [f"{celsius:.1f} C" for celsius in frame.calibration.to_celsius([low, high])]
         ends[1] += "+"
     return pictures.to_jpeg(np.vstack([picture, _legend(size[0], *ends)]), quality=80)
+
+
+def _point_at_peak(picture: pictures.Picture, hotspot: Hotspot, zoom: float) -> None:
+    """A large spot's box does not say where the peak is, and may lie outside the picture."""
+    left, top, right, bottom = hotspot.box
+    if max(right - left, bottom - top) * zoom > SMALL_SPOT_PX:
+        peak = round((hotspot.x + 0.5) * zoom), round((hotspot.y + 0.5) * zoom)
+        for colour, thickness in pictures.STROKES:
+            cv2.circle(picture, peak, 11, colour, thickness, cv2.LINE_AA)
 
 
 def _legend(width: int, low: str, high: str) -> pictures.Picture:

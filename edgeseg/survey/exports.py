@@ -66,10 +66,10 @@ def to_kml(store: Store, flights: Collection[str] | None = None) -> str:
         placemark(
             f"{entry.label} {'dismissed' if entry.dismissed else entry.severity}", lines, "Point", places
         )
-    for number, log in enumerate(logs, 1):
+    for label, log in logs.items():
         if len(log.path) > 1:
             places = [(point.latitude, point.longitude) for point in log.path]
-            placemark(f"Flight {number}", [log.flight.aircraft, log.flight.source], "LineString", places)
+            placemark(f"Flight {label}", [log.flight.aircraft, log.flight.source], "LineString", places)
     return ElementTree.tostring(root, encoding="UTF-8", xml_declaration=True).decode()  # type: ignore[no-any-return]
 
 

@@ -1,6 +1,7 @@
 """The report that ends an inspection: one HTML file that needs nothing else."""
 
 import base64
+import tempfile
 from collections import Counter
 from collections.abc import Collection, Iterator
 from importlib.metadata import version
@@ -39,12 +40,15 @@ def write_report(
     store: Store, folder: Path, survey: SurveySettings | None = None, flights: Collection[str] | None = None
 ) -> Path:
     """Write the report and the three exports into a folder, and return the report's path."""
-    for name, (to_text, _, encoding) in EXPORTS.items():
-        (folder / name).write_bytes(to_text(store, flights).encode(encoding))
-    report = folder / REPORT
-    with report.open("w", encoding="utf-8") as page:
-        page.writelines(_render(store, survey, flights))
-    return report
+    # All four show the same moment of a store in use, and half a report never passes for a whole one.
+    with store.transaction(), tempfile.TemporaryDirectory(prefix=".draft-", dir=folder) as draft:
+        for name, (to_text, _, encoding) in EXPORTS.items():
+            Path(draft, name).write_bytes(to_text(store, flights).encode(encoding))
+        with Path(draft, REPORT).open("w", encoding="utf-8") as page:
+            page.writelines(_render(store, survey, flights))
+        for name in REPORT_FILES:
+            Path(draft, name).replace(folder / name)
+    return folder / REPORT
 
 
 def render_html(
@@ -55,9 +59,11 @@ def render_html(
 
 
 def _render(store: Store, survey: SurveySettings | None, flights: Collection[str] | None) -> Iterator[str]:
-    logs, entries = read_entries(store, flights)
+    labelled, entries = read_entries(store, flights)
+    logs = list(labelled.values())
     standing = [entry for entry in entries if not entry.dismissed]
     times = [time_ns for log in logs for time_ns in (log.flight.started_ns, log.last_seen_ns) if time_ns]
+    remarks = dict.fromkeys(text for log in logs for text in _notices(log))
 
     def evidence(entry: Entry) -> Evidence | None:
         return store.evidence(entry.log.flight.id, entry.alert.finding)
@@ -70,17 +76,25 @@ def _render(store: Store, survey: SurveySettings | None, flights: Collection[str
         in_force=lambda section, name: _in_force(logs, section, name),
         period=(min(times), max(times)) if times else None,
         logs=logs,
+        labelled=labelled,
+        scales=list(dict.fromkeys(log.scale for log in logs if log.scale)),
+        notices=_notices,
+        remarks={text: number for number, text in enumerate(remarks, 1)},
         entries=entries,
         standing=standing,
         severities=[*reversed(SEVERITIES), "ungraded"],
         tally=Counter(entry.severity for entry in standing),
         found=Counter(entry.log.flight.id for entry in standing),
-        maps=maps.draw_maps(logs, entries),
+        maps=maps.draw_maps(labelled, entries),
         map_size=(maps.WIDTH, maps.HEIGHT),
         evidence=evidence,
         picture=lambda view: base64.b64encode(evidence_jpeg(view)).decode(),
         version=version("edgeseg"),
     )
+
+
+def _notices(log: FlightLog) -> list[str]:
+    return list(log.flight.settings.get("scan", {}).get("notices", ()))
 
 
 def _in_force(logs: list[FlightLog], section: str, name: str) -> list[Any]:

@@ -225,7 +225,7 @@ def test_the_chosen_day_limits_the_list_and_the_exports(page, tmp_path):
         assert len(rows) == 2 and "Osprey" in rows[1]
 
 
-def test_the_map_is_to_scale_and_a_marker_opens_its_finding(page, tmp_path):
+def test_the_map_is_to_scale_can_be_dragged_and_a_marker_opens_its_finding(page, tmp_path):
     def centre_of(colour):
         image = page.evaluate("chart.toDataURL()").partition(",")[2]
         chart = cv2.imdecode(np.frombuffer(base64.b64decode(image), np.uint8), cv2.IMREAD_COLOR_RGB)
@@ -242,6 +242,13 @@ def test_the_map_is_to_scale_and_a_marker_opens_its_finding(page, tmp_path):
         rule = page.locator("#scale-rule")
         metres_per_pixel = int(rule.text_content().removesuffix(" m")) / rule.bounding_box()["width"]
         assert (south["y"] - north["y"]) * metres_per_pixel == pytest.approx(100, rel=0.03)
+
+        shifted = {"x": south["x"] + 50, "y": south["y"] - 20}
+        page.drag_and_drop("#chart", "#chart", source_position=south, target_position=shifted)
+        wait_until(lambda: centre_of((201, 74, 0)) == pytest.approx(shifted, abs=1.5))
+        assert page.locator("#detail").is_hidden()
+        page.click("#fit")
+        wait_until(lambda: centre_of((201, 74, 0)) == south)
         page.click("#chart", position=south)
         expect(page.locator("#detail-title")).to_have_text("Finding 1")
 

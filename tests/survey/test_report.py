@@ -19,9 +19,10 @@ from edgeseg.records.geometry import moved
 from edgeseg.records.pose import Position
 from edgeseg.store import Store
 from edgeseg.survey.entries import read_entries
+from edgeseg.survey.evidence import evidence_jpeg
 from edgeseg.survey.exports import to_csv, to_geojson, to_kml
 from edgeseg.survey.maps import draw_maps
-from edgeseg.survey.report import render_html
+from edgeseg.survey.report import render_html, write_report
 from tests.scenes import hot_joint
 from tests.support import assert_refused, edgeseg
 
@@ -35,7 +36,9 @@ def add_flight(store, name="a", place=(-12.0, -77.0), text="line 7"):
     flight = Flight(
         id=name, aircraft=text, source=text, started_ns=NOON_NS, settings={"survey": {"site": text}}
     )
-    path = [Waypoint(NOON_NS, *moved(*place, east_m, -20), 30.0) for east_m in (0, 100)]
+    path = [
+        Waypoint(NOON_NS + east_m * 10**9, *moved(*place, east_m, -20), 30.0) for east_m in range(0, 101, 4)
+    ]
     outages = [Outage(NOON_NS + 10**10, NOON_NS + 2 * 10**10, text)]
     store.save_log(
         FlightLog(
@@ -101,6 +104,13 @@ def test_the_report_holds_findings_pictures_and_what_was_not_seen(store):
     assert grey[242, 322] > 200 > grey[100, 322] > grey[100, 100]
 
 
+def test_a_spot_that_fills_the_picture_has_its_peak_ringed():
+    hotspot = Hotspot(x=40, y=30, box=(0, 0, 160, 120), score=0.9)
+    jpeg = evidence_jpeg(Evidence(Frame(hot_joint()), hot_joint() > 0, hotspot))
+    green = cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR)[..., 1]
+    assert green[122, 162 + 11] > 180 > green[122, 162]
+
+
 def test_an_empty_store_does_not_read_as_no_fault(store):
     assert "Nothing was seen" in render_html(store)
 
@@ -134,6 +144,30 @@ def test_the_map_is_to_scale_and_far_sites_get_their_own(store):
         west, east = site.markers
         assert (east.x - west.x) / site.bar_length * site.bar_m == pytest.approx(100, rel=0.01)
         assert site.paths[0][0][1] > west.y
+
+
+def test_the_map_marks_what_was_flown_blind_and_labels_neighbours(store):
+    add_flight(store)
+    add_flight(store, "b")
+    (site,) = draw_maps(*read_entries(store))
+    assert site.unseen[0] == site.paths[0][2:6]  # From second 8 to second 20.
+    assert len({(marker.x, marker.label_y) for marker in site.markers if marker.label_y}) == 4
+
+
+def test_a_finding_keeps_its_label_in_a_report_of_fewer_flights(store):
+    add_flight(store)
+    add_flight(store, "b")
+    assert re.findall(r"Finding (F\S+)", render_html(store, flights=["b"])) == ["F2-3", "F2-2", "F2-1"]
+    assert "\nF2-3," in to_csv(store, ["b"]) and "Flight F2" in to_kml(store, ["b"])
+
+
+def test_a_report_that_fails_leaves_no_half(store, tmp_path, monkeypatch):
+    add_flight(store)
+    (out := tmp_path / "out").mkdir()
+    monkeypatch.setattr(store, "evidence", lambda *_: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        write_report(store, out)
+    assert not list(out.iterdir())
 
 
 @given(

@@ -1,6 +1,5 @@
 """Where jobs run: here, on several cores, or on a Dask cluster."""
 
-import logging
 import multiprocessing
 import os
 import signal
@@ -31,19 +30,13 @@ def open_executor(jobs: int = 1, scheduler: str | None = None) -> Iterator[Execu
 
     executor: Executor
     if jobs == 1:
-        executor = ThreadPoolExecutor(1, initializer=_prepare)
+        executor = ThreadPoolExecutor(1, initializer=cv2.setNumThreads, initargs=(1,))
     else:
         executor = ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), _prepare_process)
     try:
         yield executor
     finally:
         executor.shutdown(cancel_futures=True)
-
-
-def _prepare() -> None:
-    cv2.setNumThreads(1)
-    # A file's warnings come back with its result, and the scan prints them.
-    logging.getLogger("edgeseg.sources").setLevel(logging.ERROR)
 
 
 def _prepare_process() -> None:
@@ -53,6 +46,6 @@ def _prepare_process() -> None:
         parent.join()
         os._exit(1)
 
-    _prepare()
+    cv2.setNumThreads(1)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=leave_with_parent, daemon=True).start()

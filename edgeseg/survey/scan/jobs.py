@@ -1,17 +1,15 @@
-"""Which files a scan covers, and what their outputs are called."""
+"""A scan's jobs, and what their outputs are called."""
 
 import hashlib
 import os
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from edgeseg.errors import SourceError
 from edgeseg.sources import list_files
-from edgeseg.sources.recording import is_recording
-
-MANIFEST = "scan.json"
+from edgeseg.survey.scan.search import Search
 
 
 @dataclass(frozen=True)
@@ -31,14 +29,26 @@ class Job:
     def flight(self) -> str:
         return hashlib.sha256(os.fsencode(self.path)).hexdigest()[:12]
 
+    def name_of(self, origin: str) -> str:
+        """A frame's file within the scan: for a folder, the very picture."""
+        file = Path(origin)
+        return f"{self.name}/{file.name}" if file.parent == Path(printable(self.path)) else self.name
 
-def list_jobs(paths: Sequence[Path], folders_are_sequences: bool) -> list[Job]:
-    """`paths` are absolute. Folders are searched at every depth."""
-    root = Path(os.path.commonpath([path if path.is_dir() else path.parent for path in paths]))
-    found = list(dict.fromkeys(item for path in paths for item in _inputs(path, folders_are_sequences)))
-    if not found:
+    def without_path(self, message: str) -> str:
+        """A report is handed to others, and the job's name is printed beside the message."""
+        path = printable(self.path)
+        return printable(message).replace(f"{path}: ", "").replace(f"{path}{os.sep}", "")
+
+
+def list_jobs(paths: Sequence[Path], folders_are_sequences: bool) -> tuple[list[Job], list[str]]:
+    """The jobs, and the names of the files that are left out. `paths` are absolute."""
+    search = Search(paths, folders_are_sequences)
+    if not (found := search.inputs):
         raise SourceError(f"no pictures or videos in {', '.join(map(str, paths))}")
-    names = [Path(path.name) if path == root else path.relative_to(root) for path in found]
+    root = Path(os.path.commonpath([path if path.is_dir() else path.parent for path in paths]))
+    if root in found:
+        root = root.parent
+    names = [path.relative_to(root) for path in found]
     # Outputs drop the input's suffix unless that would give two inputs, or a file and a folder, one name.
     uses = Counter(str(name.with_suffix("")).casefold() for name in names)
     uses.update({str(parent).casefold() for name in names for parent in name.parents})
@@ -46,26 +56,13 @@ def list_jobs(paths: Sequence[Path], folders_are_sequences: bool) -> list[Job]:
     jobs = []
     for path, name in zip(found, names, strict=True):
         stem = name.with_suffix("") if uses[str(name.with_suffix("")).casefold()] == 1 else name
-        jobs.append(Job(path, os.fsencode(name).decode(errors="replace"), str(stem), *_measure(path)))
-    return jobs
+        jobs.append(Job(path, printable(name), str(stem), *_measure(path)))
+    return jobs, [printable(path.relative_to(root)) for path in search.left_out]
 
 
-def _inputs(path: Path, folders_are_sequences: bool) -> Iterator[Path]:
-    try:
-        if not path.is_dir() or is_recording(path):
-            yield path
-            return
-        if (path / MANIFEST).exists():
-            return  # Masks are not thermal pictures.
-        files = list_files(path)
-        folders = [item for item in sorted(path.iterdir()) if item.is_dir() and not item.name.startswith(".")]
-    except (SourceError, OSError):
-        yield path  # Its job fails, and names it.
-        return
-    yield from [path] if files and folders_are_sequences else files
-    for folder in folders:
-        if not path.resolve().is_relative_to(folder.resolve()):  # A link back up would never end.
-            yield from _inputs(folder, folders_are_sequences)
+def printable(name: str | Path) -> str:
+    """A name in another encoding cannot be stored or shown as it is."""
+    return str(name).encode(errors="surrogateescape").decode(errors="replace")
 
 
 def _measure(path: Path) -> tuple[int, str]:
