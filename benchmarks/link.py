@@ -1,12 +1,11 @@
 """The radio link beside plain PUB, through a throttling relay on loopback.
 
-python -m benchmarks.link [--short] [--only slow|faults|crowd]
+python -m benchmarks.link [--seconds N] [--faults N] [--only slow|faults|crowd]
 """
 
 import argparse
 import contextlib
 import multiprocessing
-import socket
 import subprocess
 import sys
 import tempfile
@@ -27,6 +26,7 @@ from edgeseg.records.finding import Alert
 from edgeseg.records.flight import Flight
 from edgeseg.records.health import Health
 from edgeseg.sources.simulator import Simulator
+from tests.support import free_address
 
 FPS, ALERTS_A_SECOND, CLIP_FRAMES = 30, 5, 60
 CLIP_S = 2 * CLIP_FRAMES / FPS  # There and back.
@@ -140,11 +140,6 @@ def faults(count: int) -> None:
     )
 
 
-def free_address() -> str:
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return f"tcp://127.0.0.1:{probe.getsockname()[1]}"
-
-
 def crowd(seconds: float, plain: bool) -> None:
     """The loop's time with no client and with 20, in turns; then the memory over a long spell with 20."""
     times_s: dict[int, list[tuple[float, float]]] = {0: [], 20: []}
@@ -165,30 +160,31 @@ def crowd(seconds: float, plain: bool) -> None:
                 client.close()
 
         list(spells(0, CLIP_S))
-        for size in (0, 20) * max(2, round(seconds / 2 / CLIP_S)):
+        for size in (0, 20) * max(2, round(0.75 * seconds / CLIP_S)):
             _, (times, _, _) = spells(size, 1, CLIP_S)
             times_s[size] += times
-        memory_mb = [f"{resident_mb:.1f}" for _, _, resident_mb in spells(20, *[seconds / 2] * 4)]
+        memory_mb = [f"{resident_mb:.1f}" for _, _, resident_mb in spells(20, *[seconds / 4] * 4)]
     elapsed, processor = np.mean(times_s[20], axis=0) / np.mean(times_s[0], axis=0)
     print(
         f"20 clients, half stalled, {'plain PUB' if plain else 'link':9}: the loop takes {elapsed:.2f} times "
         f"as long, and {processor:.2f} times the processor time; "
-        f"resident MB every {seconds / 2:g} s: {', '.join(memory_mb)}"
+        f"resident MB every {seconds / 4:g} s: {', '.join(memory_mb)}"
     )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--short", action="store_true", help="About three minutes in place of fifteen.")
+    parser.add_argument("--seconds", type=float, default=16, help="The length of each timed run.")
+    parser.add_argument("--faults", type=int, default=50)
     parser.add_argument("--only", choices=("slow", "faults", "crowd"))
     options = parser.parse_args()
-    seconds = 8 if options.short else 60
+    seconds = options.seconds
     if options.only in (None, "slow"):
         for bits_per_s in (2e6, 57_600):
             for plain in (False, True):
                 slow_link(bits_per_s, seconds, plain)
     if options.only in (None, "faults"):
-        faults(8 if options.short else 50)
+        faults(options.faults)
     if options.only in (None, "crowd"):
         for plain in (False, True):
             crowd(seconds, plain)

@@ -1,19 +1,16 @@
 """Where the frame loop leaves its results. Other threads store them and send them."""
 
-import math
 import time
 from contextlib import ExitStack
 from functools import partial
 from typing import Any
 
-import cv2
 from msgspec import structs
 
-from edgeseg import pictures
-from edgeseg.daemon.outbox_logbook import Logbook
+from edgeseg.daemon.logbook import Logbook
+from edgeseg.daemon.preview import SMALL_PX, draw_preview
 from edgeseg.link.reel import Shot
 from edgeseg.link.server import Server
-from edgeseg.records.calibration import Linear
 from edgeseg.records.finding import Alert, Hotspot
 from edgeseg.records.flight import Flight
 from edgeseg.records.frame import Frame
@@ -24,8 +21,6 @@ from edgeseg.records.pixels import Mask
 from edgeseg.records.result import Result
 from edgeseg.settings import Settings
 from edgeseg.store.keeper import Keeper
-
-SMALL_PREVIEW_PX = 160
 
 
 class Outbox:
@@ -81,12 +76,12 @@ class Outbox:
         self._closed = True
         deadline_s = time.monotonic() + patience_s
         self._keeper.set_log(self._logbook.log())
-        self._keeper.finish()
+        self._keeper.finish(patience_s)
         health = self._health
         if health and health.source != "ended":
             health = structs.replace(health, source="ended", source_detail=health.source_detail or "stopped")
         self._server.close(
-            self._status(health) if health else None, max(deadline_s - time.monotonic(), patience_s / 2)
+            self._status(health) if health else None, max(deadline_s - time.monotonic(), patience_s / 4)
         )
         self._keeper.close()
 
@@ -108,21 +103,10 @@ class Outbox:
         )
 
     def _preview(self, seq: int, frame: Frame, small: bool) -> Preview:
-        pixels, calibration = frame.pixels, frame.calibration
-        height, width = pixels.shape
-        shrink = max(width, height) / min(self._link.preview_px, SMALL_PREVIEW_PX if small else math.inf)
-        if shrink > 1:
-            size = max(1, round(width / shrink)), max(1, round(height / shrink))
-            pixels = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
-        if calibration and not isinstance(calibration, Linear):
-            pixels = calibration.to_celsius(pixels)
-        black, white = pictures.display_range(pixels)
-        jpeg = pictures.to_jpeg(pictures.to_grey(pixels, black, white), self._link.preview_quality)
-        if isinstance(calibration, Linear):
-            black, white = calibration.to_celsius([black, white]).tolist()
-        return Preview(
-            **self._heading(seq, frame), jpeg=jpeg, black=black, white=white, celsius=calibration is not None
-        )
+        side_px = min(self._link.preview_px, SMALL_PX) if small else self._link.preview_px
+        jpeg, black, white = draw_preview(frame, side_px, self._link.preview_quality)
+        celsius = frame.calibration is not None
+        return Preview(**self._heading(seq, frame), jpeg=jpeg, black=black, white=white, celsius=celsius)
 
     def _heading(self, seq: int, frame: Frame) -> dict[str, Any]:
         height, width = frame.pixels.shape

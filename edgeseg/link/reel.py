@@ -22,18 +22,25 @@ class Shot:
         preview: Callable[[bool], Preview],
     ) -> None:
         self.seq, self.made_s, self.still = seq, made_s, still
-        self._make_mask, self._make_preview = mask, preview
-        self._mask: Parts | None = None
-        self._previews: dict[bool, Parts] = {}
+        self._mask: Parts | Callable[[], MaskMessage] = mask
+        self._make_preview: Callable[[bool], Preview] | None = preview
+        self._previews: dict[bool, list[Parts]] = {}
 
     def mask(self) -> Parts:
-        self._mask = self._mask or encode(self._make_mask())
+        if callable(self._mask):
+            self._mask = encode(self._mask())
         return self._mask
 
-    def preview(self, small: bool = False) -> Parts:
-        if small not in self._previews:
-            self._previews[small] = encode(self._make_preview(small))
-        return self._previews[small]
+    def preview(self, small: bool = False) -> list[Parts]:
+        """One message, or none after `keep_only_mask`."""
+        if self._make_preview and small not in self._previews:
+            self._previews[small] = [encode(self._make_preview(small))]
+        return self._previews.get(small, [])
+
+    def keep_only_mask(self) -> None:
+        """Let go of the pixels."""
+        self.mask()
+        self._make_preview = None
 
 
 class Reel:
@@ -64,4 +71,4 @@ class Reel:
             seq, mask = next((still for still in self._stills if still[0] > after), (newest.seq, None))
             if mask and seq < newest.seq:
                 return seq, [mask]
-        return newest.seq, ([newest.preview(small)] if previews else []) + ([newest.mask()] if masks else [])
+        return newest.seq, (newest.preview(small) if previews else []) + ([newest.mask()] if masks else [])

@@ -40,6 +40,8 @@ CRAWLING_S, RECOVERED_S = 1.0, 0.25
 """Previews shrink when a frame takes this long, since alerts share the radio, and grow again at this."""
 ENTRIES_A_MESSAGE, WAYPOINTS_A_MESSAGE = 100, 100
 REQUESTS_A_TURN = 64
+FETCHING_S = 0.2
+"""This long after one piece of a log or of evidence, the request for the next is expected."""
 
 
 class Archive(Protocol):
@@ -74,6 +76,8 @@ class Peer:
         self.crawling = False
         self.changes: WantChanges | None = None
         self.last_revision = 0
+        self.fetch: WantLog | WantEvidence | None = None
+        """Not answered yet, because the disk was slow."""
 
     def has_credit(self, now_s: float) -> bool:
         if self.frames is None or not self.on_the_way:
@@ -90,12 +94,21 @@ class Router:
         self._decoder = Decoder(protocol.Request.__subclasses__())
         self._peers: dict[bytes, Peer] = {}
         self._status: Parts | None = None
+        self._busy_until_s = 0.0
 
     def clients(self, now_s: float) -> int:
         return sum(peer.alerts is not None for peer in self._awake(now_s))
 
     def wants_frames(self) -> bool:
         return any(peer.frames for peer in self._peers.values())
+
+    def can_wait(self, now_s: float) -> bool:
+        """Whether all that clients are likely to send is credit for frames that are still to come."""
+        return now_s > self._busy_until_s and not any(
+            (peer.alerts and peer.last_alert < self._archive.released)
+            or (peer.frames and self._reel.has_more(peer.last_seq, now_s))
+            for peer in self._awake(now_s)
+        )
 
     def is_drained(self, now_s: float) -> bool:
         """Whether every client that is listening has confirmed all there is."""
@@ -134,6 +147,9 @@ class Router:
             peer = self._peers.get(parts[0]) or self._meet(parts[0])
             peer.heard_s = now_s
             self._answer(peer, request, now_s)
+            if peer.fetch:
+                self._send_piece(peer, peer.fetch, now_s)
+        self._busy_until_s = now_s + FETCHING_S
 
     def _meet(self, route: bytes) -> Peer:
         if len(self._peers) >= self._max_peers:
@@ -144,10 +160,8 @@ class Router:
     def _answer(self, peer: Peer, request: protocol.Request, now_s: float) -> None:
         if isinstance(request, Resume):
             self._resume(peer, request)
-        elif isinstance(request, WantLog):
-            self._send(peer, encode(self._log_piece(request)))
-        elif isinstance(request, WantEvidence):
-            self._send(peer, encode(self._chunk(request)))
+        elif isinstance(request, (WantLog, WantEvidence)):
+            peer.fetch = request
         elif isinstance(request, WantAlerts) and request.flight != self._flight:
             # Its numbers mean nothing to this run. The status tells it so.
             if self._status:
@@ -204,6 +218,14 @@ class Router:
             entries, revision = self._archive.catalogue(peer.changes.after, ENTRIES_A_MESSAGE)
             if self._send(peer, encode(Changes(**self._stamp(), entries=entries, revision=revision))):
                 peer.last_revision = revision
+
+    def _send_piece(self, peer: Peer, request: WantLog | WantEvidence, now_s: float) -> None:
+        try:
+            piece = self._log_piece(request) if isinstance(request, WantLog) else self._chunk(request)
+        except TimeoutError:  # It is tried again at the client's next request.
+            return
+        peer.fetch, self._busy_until_s = None, now_s + FETCHING_S
+        self._send(peer, encode(piece))
 
     def _log_piece(self, request: WantLog) -> LogPiece:
         log = self._archive.log(request.flight, request.start, WAYPOINTS_A_MESSAGE)

@@ -1,6 +1,7 @@
 """The aircraft's end: one thread that owns both sockets, and sleeps unless there is something to do."""
 
 import ctypes
+import select
 import socket
 import threading
 import time
@@ -13,7 +14,7 @@ from edgeseg.link import sockets
 from edgeseg.link.gate import Door, Gate
 from edgeseg.link.keys import aircraft_keys
 from edgeseg.link.protocol import ALERT_WINDOW, Parts, encode
-from edgeseg.link.reel import Reel, Shot
+from edgeseg.link.reel import MAX_STILLS, Reel, Shot
 from edgeseg.link.router import Archive, Router
 from edgeseg.link.sockets import PUBLISH_PORT, full_address
 from edgeseg.records.messages import Status
@@ -25,6 +26,8 @@ MAX_WAITING_BYTES = 32_000_000
 PUBLISH_QUEUE = 2000
 MIN_LINGER_S, MAX_LINGER_S = 0.2, 1.0
 DRAIN_CHECK_MS = 50
+DOZE_MS = 40
+"""After a frame, requests wait this long for the next, so that one wake-up serves all. Under QUICK_S."""
 
 # Python's own write gives the interpreter to the thread that it wakes, and the frame loop then waits until
 # every client has been served. This way that thread runs once the loop has finished with the frame.
@@ -48,7 +51,7 @@ class Server:
         self._statuses: deque[Status] = deque(maxlen=8)
         self._reel = Reel()
         self._subscriptions: set[bytes] = set()
-        self._frames_wanted = False
+        self._frames_wanted = self._sent_frame = False
         self._published = 0
         self._farewell: tuple[Status | None, float] | None = None
         # To a subscriber XPUB is PUB. It also tells us whether there is one.
@@ -91,11 +94,16 @@ class Server:
             time.sleep(left_s)
 
     def send_shot(self, shot: Shot, size_bytes: int) -> None:
-        if self._frames_wanted or shot.still:
-            with self._shots_turn:
-                self._shots.append(shot)
-                del self._shots[: -max(2, MAX_WAITING_BYTES // max(size_bytes, 100_000))]
-            self.wake()
+        """If the link's thread lags, old frames are dropped, but old stills keep their masks."""
+        if not (self._frames_wanted or shot.still):
+            return
+        room = max(2, MAX_WAITING_BYTES // max(size_bytes, 100_000))
+        with self._shots_turn:
+            self._shots.append(shot)
+            if shot.still and len(self._shots) > room:
+                self._shots[-room - 1].keep_only_mask()
+            del self._shots[: -(MAX_STILLS if shot.still else room)]
+        self.wake()
 
     def send_status(self, status: Status) -> None:
         self._statuses.append(status)
@@ -132,17 +140,22 @@ class Server:
 
     def _serve(self) -> None:
         duties = {
-            self._alarm.fileno(): self._send_news,
             self._link.socket: lambda: self._router.answer(time.monotonic()),
             self._publish.socket: self._note_subscriptions,
             self._gate.socket: self._gate.answer,
             self._link.listener: self._link.count,
             self._publish.listener: self._publish.count,
+            self._alarm.fileno(): self._send_news,  # Last, so that a frame finds its credit there.
         }
         poller = zmq.Poller()
         for source in duties:
             poller.register(source, zmq.POLLIN)
+        alarm_only = select.poll()
+        alarm_only.register(self._alarm, select.POLLIN)
         while not self._is_done():
+            if self._sent_frame and not self._farewell and self._router.can_wait(time.monotonic()):
+                alarm_only.poll(DOZE_MS)
+            self._sent_frame = False
             for source, _ in poller.poll(DRAIN_CHECK_MS if self._farewell else None):
                 duties[source]()
             self._frames_wanted = self._router.wants_frames() or self._is_subscribed(b"mask", b"preview")
@@ -173,8 +186,9 @@ class Server:
             shots, self._shots = self._shots, []
         for shot in shots:
             self._reel.add(shot)
-            if self._is_subscribed(b"preview"):
-                self._broadcast(shot.preview())
+            self._sent_frame = True
+            for preview in shot.preview() if self._is_subscribed(b"preview") else ():
+                self._broadcast(preview)
             if self._is_subscribed(b"mask"):
                 self._broadcast(shot.mask())
         self._router.send_bulk(time.monotonic())

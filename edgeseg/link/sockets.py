@@ -14,6 +14,7 @@ Socket = zmq.Socket[bytes]
 Context = zmq.Context[Socket]
 
 LINK_PORT, PUBLISH_PORT = 5556, 5555
+MAX_PARTS = 8
 # As plain numbers: arithmetic on pyzmq's enums takes longer than sending a message.
 _NOW, _NOW_WITH_MORE = int(zmq.DONTWAIT), int(zmq.DONTWAIT | zmq.SNDMORE)
 _TCP = re.compile(
@@ -71,14 +72,17 @@ def send(socket: Socket, parts: Sequence[bytes]) -> bool:
 
 
 def receive(socket: Socket) -> list[bytes] | None:
-    """Never waits."""
+    """Never waits. Parts beyond the most that any of our messages has are not kept."""
     try:
-        frames = [socket.recv(_NOW, copy=False)]
+        frame = socket.recv(_NOW, copy=False)
     except zmq.Again:
         return None
-    while frames[-1].more:
-        frames.append(socket.recv(copy=False))
-    return [frame.bytes for frame in frames]
+    parts = [frame.bytes]
+    while frame.more:
+        frame = socket.recv(copy=False)
+        if len(parts) < MAX_PARTS:
+            parts.append(frame.bytes)
+    return parts
 
 
 def monitor(socket: Socket, events: int) -> Socket:

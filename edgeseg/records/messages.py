@@ -4,6 +4,7 @@ from typing import Any, ClassVar, Literal
 
 from msgspec import Struct, field, structs
 
+from edgeseg.records.calibration import Calibration
 from edgeseg.records.finding import Alert, Hotspot
 from edgeseg.records.flight import Evidence, FlightLog
 from edgeseg.records.health import Health
@@ -60,6 +61,8 @@ class AlertMessage(Alert, frozen=True, kw_only=True):
     """Counts from 1 within the aircraft's store, across flights."""
     run: str
     """The flight that gave the number. It is not `flight` where it closes what a crash left open."""
+    calibration: Calibration | None = None
+    """As in force when the alert was made. It can change within a flight."""
 
     @classmethod
     def of(cls, alert: Alert, **fields: Any) -> "AlertMessage":

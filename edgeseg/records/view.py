@@ -14,6 +14,8 @@ from edgeseg.records.pose import Pose
 
 MAX_VIEW_BYTES = 5 * MAX_PIXELS
 
+_Meaning = tuple[Calibration | None, Pose | None]
+
 
 class _View(msgspec.Struct, kw_only=True):
     width: int
@@ -33,7 +35,9 @@ def view_id(frame: Frame, mask: Mask) -> str:
     """A digest of the content, so that every copy of a view has the same name."""
     digest = hashlib.sha256(frame.pixels.data)
     digest.update(np.packbits(mask).data)
-    digest.update(pack((mask.shape, int(frame.time_ns), float(frame.time_s), frame.origin)))
+    # By way of their types, so that a gain of 1 is the 1.0 that a copy reads.
+    meaning = msgspec.msgpack.decode(pack((frame.calibration, frame.pose)), type=_Meaning)
+    digest.update(pack((mask.shape, int(frame.time_ns), float(frame.time_s), frame.origin, meaning)))
     return digest.hexdigest()[:16]
 
 

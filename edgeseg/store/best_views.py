@@ -7,7 +7,7 @@ first view is saved at once, and later ones at intervals and when it closes.
 import logging
 import threading
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from edgeseg.records.finding import Hotspot
 from edgeseg.records.flight import Evidence
@@ -18,7 +18,7 @@ from edgeseg.records.result import Result
 log = logging.getLogger(__name__)
 
 MAX_WAITING_BYTES = 48_000_000
-STILL_PATIENCE_S = 10.0
+ROOM_CHECK_S = 0.1
 
 
 class BestViews:
@@ -29,13 +29,15 @@ class BestViews:
         self._room = threading.Condition()
         self._warned = False
 
-    def add(self, frame: Frame, result: Result) -> bool:
-        """Whether a view is now due. Only a still, which has no deadline, waits here for room."""
+    def add(self, frame: Frame, result: Result, is_saving: Callable[[], bool]) -> bool:
+        """Whether a view is now due. A still has no deadline, so it waits for room while `is_saving`."""
         best = {spot.finding: spot for spot in result.hotspots if spot.best_view and spot.finding is not None}
         if not best:
             return False
         with self._room:
-            if self._room.wait_for(lambda: self._fullness() < 1, STILL_PATIENCE_S if frame.still else 0):
+            while frame.still and self._fullness() >= 1 and is_saving():
+                self._room.wait(ROOM_CHECK_S)
+            if self._fullness() < 1:
                 self._waiting |= {
                     finding: Evidence(frame, result.mask, spot) for finding, spot in best.items()
                 }

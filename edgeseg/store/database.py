@@ -1,9 +1,7 @@
-"""The SQLite file: its format, and how it is opened, checked and set aside."""
+"""The SQLite file: its format, how it is opened, and what its failures mean."""
 
 import contextlib
 import errno
-import itertools
-import logging
 import shutil
 import sqlite3
 from collections.abc import Iterator
@@ -12,17 +10,16 @@ from pathlib import Path
 from edgeseg.errors import EdgesegError
 from edgeseg.records.messages import DiskState
 
-log = logging.getLogger(__name__)
-
 FILE_NAME = "store.sqlite"
 FORMAT_VERSION = 1
 APPLICATION_ID = int.from_bytes(b"edsg", "big")
-DAMAGE_NOTE = "damage-seen"
 
-# Every BLOB is MessagePack.
+# Every BLOB is MessagePack. A `position` gives the order, since clocks jump.
 SCHEMA = f"""
 BEGIN;
-CREATE TABLE flights (id TEXT PRIMARY KEY, version TEXT NOT NULL, log BLOB NOT NULL);
+CREATE TABLE flights (
+    position INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, version TEXT NOT NULL, log BLOB NOT NULL
+);
 CREATE TABLE waypoints (
     flight TEXT, position INTEGER, time_ns INTEGER, latitude REAL, longitude REAL, height_m REAL,
     PRIMARY KEY (flight, position)
@@ -30,14 +27,14 @@ CREATE TABLE waypoints (
 CREATE TABLE alerts (
     id INTEGER PRIMARY KEY, run TEXT NOT NULL, number INTEGER NOT NULL, aircraft TEXT NOT NULL,
     flight TEXT NOT NULL, finding INTEGER NOT NULL, event TEXT NOT NULL, time_ns INTEGER NOT NULL,
-    alert BLOB NOT NULL, UNIQUE (run, number)
+    alert BLOB NOT NULL, calibration BLOB NOT NULL, UNIQUE (run, number)
 );
 CREATE INDEX alerts_by_finding ON alerts (flight, finding);
 CREATE TABLE evidence (
     flight TEXT, finding INTEGER, view TEXT NOT NULL, hotspot BLOB NOT NULL, PRIMARY KEY (flight, finding)
 );
 CREATE INDEX evidence_by_view ON evidence (view);
-CREATE TABLE views (id TEXT PRIMARY KEY, data BLOB NOT NULL);
+CREATE TABLE views (position INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, data BLOB NOT NULL);
 CREATE TABLE reviews (
     flight TEXT, finding INTEGER, verdict TEXT NOT NULL, note TEXT NOT NULL, PRIMARY KEY (flight, finding)
 );
@@ -45,8 +42,6 @@ PRAGMA application_id = {APPLICATION_ID};
 PRAGMA user_version = {FORMAT_VERSION};
 COMMIT;
 """
-# Reading gigabytes of views from an SD card would hold up take-off. Each carries its own checksum.
-CHECKED_AT_START = ("flights", "waypoints", "alerts", "evidence", "reviews")
 
 
 class StoreError(EdgesegError):
@@ -76,12 +71,6 @@ def disk_errors(directory: Path) -> Iterator[None]:
         cause = error.strerror if isinstance(error, OSError) else error
         state = _state_after(error, directory)
         raise DiskError(f"{directory}: {'damaged store: ' * (state == 'damaged')}{cause}", state) from None
-
-
-def note_damage(directory: Path) -> None:
-    """Have the next writer set the store aside, even if its quick check would pass."""
-    with contextlib.suppress(OSError):
-        (directory / DAMAGE_NOTE).touch()
 
 
 def _state_after(error: Exception, directory: Path) -> DiskState:
@@ -121,7 +110,7 @@ def open_to_read(directory: Path) -> sqlite3.Connection:
         database, empty = _open(directory, "mode=ro")
     except sqlite3.OperationalError:
         # Even a reader needs an index file beside the journal, which a full or read-only disk cannot take.
-        if _has_journal(directory):
+        if has_journal(directory):
             raise
         database, empty = _open(directory, "immutable=1")
     if not empty:
@@ -158,40 +147,7 @@ def close_after_writing(database: sqlite3.Connection) -> None:
     database.close()
 
 
-def set_aside_if_damaged(directory: Path) -> Path | None:
-    """The folder that a damaged store was moved to, untouched."""
-    damage = _damage(directory)
-    aside = None
-    if damage:
-        aside = next(path for n in itertools.count(1) if not (path := directory / f"damaged-{n}").exists())
-        aside.mkdir()
-        for path in sorted(directory.glob(f"{FILE_NAME}*"), reverse=True):
-            path.rename(aside / path.name)
-        log.warning("The store is damaged (%s). It is kept in %s, and a new one begins.", damage, aside)
-    (directory / DAMAGE_NOTE).unlink(missing_ok=True)
-    return aside
-
-
-def _damage(directory: Path) -> str | None:
-    path = directory / FILE_NAME
-    if not path.exists() or not path.stat().st_size:
-        return "only its journal is left" if _has_journal(directory) else None
-    if (directory / DAMAGE_NOTE).exists():
-        return "a part of it could not be read"
-    try:
-        # Read-only, because a writer folds the journal into the file as it closes.
-        with contextlib.closing(open_to_read(directory)) as database:
-            for table in CHECKED_AT_START:
-                if (verdict := database.execute(f"PRAGMA quick_check({table})").fetchone()[0]) != "ok":
-                    return str(verdict).splitlines()[-1]
-    except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
-        if isinstance(error, sqlite3.OperationalError) and not str(error).startswith(("no such", "unsupp")):
-            raise
-        return str(error)
-    return None
-
-
-def _has_journal(directory: Path) -> bool:
+def has_journal(directory: Path) -> bool:
     journal = directory / f"{FILE_NAME}-wal"
     return journal.exists() and journal.stat().st_size > 0
 

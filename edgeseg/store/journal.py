@@ -3,17 +3,19 @@
 So a failed disk costs the ground station nothing, for as long as the daemon runs.
 """
 
-import contextlib
 import itertools
 import threading
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
+from functools import partial
 
 from msgspec import structs
 
+from edgeseg.records.calibration import Calibration
 from edgeseg.records.finding import Alert, Hotspot
 from edgeseg.records.flight import LOG, Entry, Flight, FlightLog, Sighting
 from edgeseg.records.messages import AlertMessage
 from edgeseg.store.database import DiskError
+from edgeseg.store.history import History
 from edgeseg.store.store import Store
 
 RECENT_ALERTS = 1000
@@ -25,10 +27,7 @@ class Journal:
 
     def __init__(self, flight: Flight, history: Store | None) -> None:
         self.flight = flight
-        self.trouble: DiskError | None = None
-        """What went wrong in reading the history."""
-        self._opened = contextlib.ExitStack()
-        self._history = history and self._opened.enter_context(history)
+        self._history = history and History(history)
         self._turn = threading.Lock()
         catalogue = history.catalogue() if history else []
         self._runs = history.last_numbers() if history else {}
@@ -47,26 +46,31 @@ class Journal:
         for entry in catalogue:
             self._announce(entry)
         for alert in history.left_open() if history else ():
-            self.add_alerts([structs.replace(alert.alert, event="closed")], alert.flight)
+            self.add_alerts([structs.replace(alert.alert, event="closed")], alert.calibration, alert.flight)
 
     def read_from(self, history: Store) -> None:
         """For a store that could be opened only after the start."""
-        self._history = self._opened.enter_context(history)
+        self._history = History(history)
 
     def close(self) -> None:
-        self._opened.close()
+        if self._history:
+            self._history.close()
+
+    @property
+    def trouble(self) -> DiskError | None:
+        """What went wrong in reading the history."""
+        return self._history.trouble if self._history else None
 
     # Adding and saving
 
-    def add_alerts(self, alerts: Iterable[Alert], flight: str | None = None) -> None:
+    def add_alerts(
+        self, alerts: Iterable[Alert], calibration: Calibration | None, flight: str | None = None
+    ) -> None:
         run, aircraft = self.flight.id, self.flight.aircraft
+        stamp = {"aircraft": aircraft, "flight": flight or run, "run": run, "calibration": calibration}
         with self._turn:
             for alert in alerts:
-                self._recent.append(
-                    AlertMessage.of(
-                        alert, number=self.last + 1, aircraft=aircraft, flight=flight or run, run=run
-                    )
-                )
+                self._recent.append(AlertMessage.of(alert, number=self.last + 1, **stamp))
                 self.last += 1
 
     def release(self, number: int, *, saved: bool) -> None:
@@ -126,12 +130,18 @@ class Journal:
         return {run: number for run, number in self._runs.items() if number == self.start}
 
     def alerts(self, after: int, limit: int) -> list[AlertMessage]:
+        """Empty, too, while the next one is on a disk that does not answer."""
         limit = min(limit, self.released - after)
         recent = self.recent(after, limit) if limit > 0 else []
         first_recent = recent[0].number if recent else self.start + 1
         while self._history and limit > 0 and after + 1 < first_recent:
-            with self._reading():
-                return self._history.alerts(after, min(limit, first_recent - 1 - after)) or recent
+            count = min(limit, first_recent - 1 - after)
+            try:
+                stored = self._history.read(partial(Store.alerts, after=after, limit=count))
+            except TimeoutError:
+                return []
+            if stored is not None:
+                return stored or recent
             # One unreadable alert must not hold back those behind it.
             after, limit = after + (limit == 1), 1
         return [alert for alert in recent if alert.number <= self.released]
@@ -146,25 +156,15 @@ class Journal:
         return [entry for _, entry in page], page[-1][0] if page else after
 
     def log(self, flight: str, start: int, limit: int) -> FlightLog | None:
+        """This and `sighting` raise TimeoutError while the disk does not answer."""
         if flight == self.flight.id and (current := self._log):
             return structs.replace(current, path=current.path[start : start + limit])
-        with self._reading():
-            return self._history.log(flight, start, limit) if self._history else None
-        return None
+        return self._history.read(lambda store: store.log(flight, start, limit)) if self._history else None
 
     def sighting(self, flight: str, finding: int) -> Sighting | None:
         if flight == self.flight.id and (held := self._unsaved_views.get(finding)):
             return held
-        with self._reading():
-            if self._history:
-                # A view goes out in many chunks, and is read from the disk for the first only.
-                self._fetched = self._history.sighting(flight, finding, self._fetched)
-                return self._fetched
-        return None
-
-    @contextlib.contextmanager
-    def _reading(self) -> Iterator[None]:
-        try:
-            yield
-        except DiskError as error:
-            self.trouble = error
+        if self._history:
+            # A view goes out in many chunks, and is read from the disk for the first only.
+            self._fetched = self._history.read(lambda store: store.sighting(flight, finding, self._fetched))
+        return self._fetched

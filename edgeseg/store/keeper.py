@@ -7,6 +7,7 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 
+from edgeseg.records.calibration import Calibration
 from edgeseg.records.finding import Alert
 from edgeseg.records.flight import Flight, FlightLog
 from edgeseg.records.frame import Frame
@@ -15,7 +16,8 @@ from edgeseg.records.result import Result
 from edgeseg.records.view import pack_view, view_id
 from edgeseg.settings.store import StoreSettings
 from edgeseg.store.best_views import BestViews
-from edgeseg.store.database import DiskError, NewerFormatError, StoreError, disk_errors, note_damage
+from edgeseg.store.damage import note_damage
+from edgeseg.store.database import DiskError, NewerFormatError, StoreError, disk_errors
 from edgeseg.store.journal import Journal
 from edgeseg.store.space import Space
 from edgeseg.store.store import Store, default_directory
@@ -27,7 +29,8 @@ RETRY_S = 1.0
 SLOW_S = 2.0
 """Alerts wait no longer than this for the disk."""
 TIDY_PERIOD_S = 5.0
-FLUSH_S = 10.0
+FLUSH_S, HUNG_S = 10.0, 0.9
+"""At the end, what is left may take this long in all, and one write at least this long."""
 
 
 class Keeper:
@@ -49,6 +52,7 @@ class Keeper:
         self._saved_log: FlightLog | None = None
         self._tidied_s = -TIDY_PERIOD_S
         self._busy_since_s: float | None = None
+        self._calibration: Calibration | None = None
         self._finishing = False
         self._wake = threading.Event()
         self._thread = threading.Thread(target=self._run, name="keeper", daemon=True)
@@ -60,14 +64,14 @@ class Keeper:
         self._thread.start()
 
     def add_result(self, frame: Frame, result: Result) -> None:
-        news = self._views.add(frame, result)
+        self._calibration = frame.calibration
         if result.alerts:
             self.add_alerts(result.alerts)
-        elif news:
+        if self._views.add(frame, result, lambda: self._makes_headway(SLOW_S)):
             self._wake.set()
 
     def add_alerts(self, alerts: list[Alert]) -> None:
-        self.journal.add_alerts(alerts)
+        self.journal.add_alerts(alerts, self._calibration)
         self._views.hurry(alert.finding for alert in alerts if alert.event == "closed")
         self._wake.set()
 
@@ -88,23 +92,34 @@ class Keeper:
         self._reported = state
         return state, detail
 
-    def finish(self) -> None:
-        """Write all that is left."""
+    def finish(self, patience_s: float) -> None:
+        """Write all that is left, but give up on a write that takes longer than `patience_s`."""
         self._finishing = True
         self._wake.set()
-        self._thread.join(FLUSH_S)
+        patience_s, began_s = max(patience_s, HUNG_S), time.monotonic()
+        self._thread.join(patience_s)
+        while self._makes_headway(patience_s) and time.monotonic() - began_s < FLUSH_S:
+            self._thread.join(0.05)
         self.journal.release(self.journal.last, saved=False)
         if unsaved := self.journal.last - self.journal.saved:
-            log.warning("%d alerts were sent but not stored: %s", unsaved, self._state()[1])
+            cause = self._state()[1] or f"{self.directory}: the disk does not answer"
+            log.warning("%d alerts were sent but not stored: %s", unsaved, cause)
 
     def close(self) -> None:
         self.journal.close()
         if self._store and not self._thread.is_alive():
             self._store.close()
 
-    def _state(self) -> tuple[DiskState, str]:
+    def _write_age_s(self) -> float:
+        """How long the write that is under way has taken."""
         since_s = self._busy_since_s
-        if since_s is not None and time.monotonic() - since_s > SLOW_S:
+        return 0.0 if since_s is None else time.monotonic() - since_s
+
+    def _makes_headway(self, patience_s: float) -> bool:
+        return self._thread.is_alive() and self._write_age_s() <= patience_s
+
+    def _state(self) -> tuple[DiskState, str]:
+        if self._write_age_s() > SLOW_S:
             return "slow", f"{self.directory}: a write has taken more than {SLOW_S:.0f} s"
         for error in [problem[0] for problem in list(self._problems.values())] + [self.journal.trouble]:
             if error:

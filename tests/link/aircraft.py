@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 import uuid
+from unittest import mock
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from edgeseg.records.health import Health
 from edgeseg.records.result import Result
 from edgeseg.records.segmentation import Segmentation
 from edgeseg.settings import Settings
+from edgeseg.store import keeper
 from tests.support import ROOT
 
 
@@ -49,7 +51,9 @@ class Aircraft:
         return self
 
     def __exit__(self, *exception):
-        self.outbox.close(patience_s=0)
+        # Wait for no client, but for a loaded machine's disk.
+        with mock.patch.object(keeper, "HUNG_S", 60):
+            self.outbox.close(patience_s=0)
 
     def film(self, frame=None, best=(), alerts=()):
         """`best` lists the findings that this frame shows best."""

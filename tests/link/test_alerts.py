@@ -8,7 +8,7 @@ import pytest
 
 from benchmarks.link_faults import fault_run
 from benchmarks.link_relay import Relay
-from edgeseg import Client
+from edgeseg import Client, Linear
 from edgeseg.link import LinkError
 from edgeseg.store import Store
 from tests.link.aircraft import Aircraft, alert, launch, scene, take
@@ -26,6 +26,15 @@ def test_an_alert_is_stored_before_it_is_sent(aircraft):
             [received] = take(client, "alert")
             assert store.alerts(received.number - 1) == [received]
             assert (received.alert, received.flight) == (alert(finding), aircraft.id)
+
+
+def test_each_alert_keeps_the_calibration_that_was_in_force(tmp_path):
+    gains = [Linear(0.01), Linear(0.1), None]
+    with Aircraft(tmp_path) as aircraft:
+        for finding, calibration in enumerate(gains, 1):
+            aircraft.film(scene(calibration=calibration), alerts=[alert(finding)])
+    with Aircraft(tmp_path) as aircraft, Client(aircraft.link) as client:  # It closes all three.
+        assert [message.calibration for message in take(client, "alert", 6)] == gains * 2
 
 
 def test_a_latecomer_gets_more_alerts_than_memory_holds(aircraft):

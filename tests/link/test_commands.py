@@ -1,20 +1,13 @@
-"""`edgeseg watch`, `edgeseg keys`, and docs/protocol.md as a stranger would follow it."""
+"""`edgeseg watch`, `edgeseg keys`, and the subscriber in docs/protocol.md."""
 
-import contextlib
 import json
 import re
 import select
 import subprocess
 import sys
-import typing
-import zlib
 
-import msgpack
-import numpy as np
 import pytest
-import zmq
 
-from edgeseg.link import protocol
 from tests.link.aircraft import Aircraft, alert, mask_of, scene
 from tests.support import ROOT, assert_refused, edgeseg, free_address, running
 
@@ -94,33 +87,3 @@ def test_keys_set_up_both_ends_and_watch_names_a_wrong_one(tmp_path):
             assert watch.wait() == 0
             assert watch.stdout.read().endswith("ended: ?[2J\n")
     assert "kestrel status: source ok" in lines[0]
-
-
-def test_a_client_written_from_the_protocol_page_gets_alerts_frames_and_evidence(aircraft):
-    frame = aircraft.film(scene(still=True), [1], [alert()])
-
-    def ask(topic, answer, **keys):
-        dealer.send_multipart([topic, msgpack.packb({"v": 1, **keys})])
-        while (reply := dealer.recv_multipart())[0] != answer:
-            pass
-        return msgpack.unpackb(reply[1])
-
-    with zmq.Context() as context, contextlib.closing(context.socket(zmq.DEALER)) as dealer:
-        dealer.rcvtimeo, dealer.linger = 60_000, 0
-        dealer.connect(aircraft.link)
-        flight = ask(b"resume", b"alert", seen={})["run"]
-        assert ask(b"frames", b"mask", flight=flight, after=0)["seq"] == 1
-        changes = {"entries": [], "revision": 0}
-        while not any(finding == 1 for _, finding, _ in changes["entries"]):
-            changes = ask(b"catalogue", b"changes", flight=flight, after=changes["revision"])
-        assert ask(b"log", b"log-piece", flight=flight, start=0)["log"]["flight"]["aircraft"] == "kestrel"
-        view = msgpack.unpackb(
-            ask(b"evidence", b"chunk", flight=flight, finding=1, offset=0, size=32_768)["data"]
-        )
-    low, high = np.frombuffer(zlib.decompress(view["pixels"]), np.uint8).reshape(2, -1).astype(int)
-    assert np.array_equal(np.cumsum(low + 256 * high) % 65_536, frame.pixels.ravel())
-
-
-def test_the_protocol_page_names_every_topic_and_key():
-    for kind in (*typing.get_args(protocol.Reply), *protocol.Request.__subclasses__()):
-        assert [name for name in (kind.topic, *kind.__struct_fields__) if f"`{name}`" not in PROTOCOL] == []

@@ -3,6 +3,7 @@
 import contextlib
 import subprocess
 import sys
+import threading
 
 import cv2
 import numpy as np
@@ -50,6 +51,18 @@ def test_no_still_is_skipped_even_for_a_latecomer(aircraft):
     assert all(
         np.array_equal(mask.array(), mask_of(still)) for mask, still in zip(masks, stills, strict=True)
     )
+
+
+def test_no_still_is_skipped_when_the_links_thread_lags(aircraft, monkeypatch):
+    lagging, recovered = threading.Event(), threading.Event()
+    monkeypatch.setattr(pictures, "to_jpeg", lambda *_: lagging.set() or (recovered.wait(60) and b""))
+    with Client(aircraft.link, previews=True) as client:
+        first = aircraft.film(scene(still=True))
+        wait_until(lambda: not client.receive(0) and lagging.is_set())
+        for _ in range(400):
+            aircraft.film(first)
+        recovered.set()
+        assert [mask.seq for mask in take(client, "mask", 401)] == list(range(1, 402))
 
 
 def test_previews_are_made_only_while_wanted_and_once_for_all(aircraft, monkeypatch):

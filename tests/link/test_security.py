@@ -133,6 +133,7 @@ def test_the_aircraft_counts_and_drops_malformed_requests(aircraft, raw):
         [b"resume"],
         [b"resume", b"\xc1"],
         [b"resume", b"\x80", b"extra"],
+        [b"resume", *[b"\x80"] * 1000],
         [b"resume", msgpack.encode({"v": 2})],
         [b"resume", b"\x81\xa1x" + b"\x91" * 16_000],
         [b"nonsense", b"\x80"],

@@ -130,6 +130,38 @@ def test_a_hung_disk_holds_up_neither_the_loop_nor_for_long_the_alerts(tmp_path,
     assert last_number(tmp_path) == 30
 
 
+def test_a_hung_disk_holds_up_neither_stills_nor_the_end(tmp_path, databases, monkeypatch, caplog):
+    monkeypatch.setattr(keeper, "SLOW_S", 0.1)
+    monkeypatch.setattr(keeper, "HUNG_S", 0.1)
+    monkeypatch.setattr(keeper, "FLUSH_S", 600)
+    mended, stuck = threading.Event(), []
+    aircraft = Aircraft(tmp_path)
+    with Client(aircraft.link) as client:
+        take(client, "status", meanwhile=aircraft.report)
+        databases[0].set_trace_callback(lambda statement: mended.wait(60) or stuck.append(mended.set()))
+        for finding in range(1, 21):
+            aircraft.film(scene(shape=(1024, 1280), still=True), [finding], [alert(finding)])
+        aircraft.outbox.close(patience_s=0)
+        assert not stuck
+        assert len(take(client, "alert", 20)) == 20
+    mended.set()
+    assert "20 alerts were sent but not stored" in caplog.text
+
+
+def test_a_read_that_hangs_holds_up_no_alert_and_is_answered_later(tmp_path, monkeypatch):
+    with Aircraft(tmp_path) as earlier:
+        earlier.film(best=[1])
+    reading, mended, read = threading.Event(), threading.Event(), Store.sighting
+    monkeypatch.setattr(Store, "sighting", lambda *key: reading.set() or (mended.wait(90) and read(*key)))
+    with Aircraft(tmp_path) as aircraft, Client(aircraft.link) as client:
+        client.request_evidence(earlier.id, 1)
+        wait_until(lambda: not client.receive(0) and reading.is_set())
+        aircraft.find()
+        take(client, "alert", 2)
+        mended.set()
+        assert take(client, "evidence")[0].evidence
+
+
 def test_an_unreadable_alert_holds_back_no_other_and_the_store_is_set_aside_next_time(tmp_path):
     with Aircraft(tmp_path) as aircraft:
         aircraft.find(3)

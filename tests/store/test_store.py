@@ -10,10 +10,12 @@ from hypothesis.extra import numpy as arrays
 from hypothesis.strategies import sampled_from
 from msgspec import structs
 
+from edgeseg.records.calibration import Linear
 from edgeseg.records.finding import Hotspot
 from edgeseg.records.flight import Evidence, Flight, FlightLog, Outage, Review, Waypoint
 from edgeseg.records.frame import Frame
 from edgeseg.records.messages import AlertMessage
+from edgeseg.records.pose import Pose
 from edgeseg.records.view import pack_view, unpack_view, view_id
 from edgeseg.store import Store, StoreError
 from tests.link.aircraft import alert, mask_of, scene
@@ -54,7 +56,7 @@ def folder(tmp_path):
     )
 )
 def test_a_view_keeps_every_bit(pixels):
-    frame = Frame(pixels, time_s=3, time_ns=4, origin="a.png")
+    frame = Frame(pixels, time_s=3, time_ns=4, calibration=Linear(1, 0), origin="a.png")
     mask = frame.pixels > 1
     again, mask_again = unpack_view(pack_view(frame, mask))
     assert (again.pixels.dtype, again.pixels.tobytes()) == (frame.pixels.dtype, frame.pixels.tobytes())
@@ -101,6 +103,21 @@ def test_findings_share_a_view_which_goes_with_the_last_of_them(tmp_path):
         assert store.size_bytes() < 4 * 256 * 320 * 2
         assert np.array_equal(store.evidence("f", 1).frame.pixels, scene(9, (256, 320)).pixels)
         assert np.array_equal(store.evidence("f", 50).frame.pixels, scene(0, (256, 320)).pixels)
+
+
+def test_the_same_picture_under_another_calibration_or_pose_is_another_view(tmp_path):
+    meanings = [
+        (Linear(0.01), None),
+        (Linear(0.04), None),
+        (Linear(0.04), Pose(latitude=46.8, longitude=2.4)),
+    ]
+    with Store(tmp_path) as store:
+        for flight, meaning in zip("abc", meanings, strict=True):
+            seen = evidence(1)
+            seen.frame.calibration, seen.frame.pose = meaning
+            store.save_evidence(flight, seen)
+        frames = [store.evidence(flight, 1).frame for flight in "abc"]
+    assert [(frame.calibration, frame.pose) for frame in frames] == meanings
 
 
 def test_a_transaction_keeps_all_or_nothing(folder):
