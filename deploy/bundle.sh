@@ -18,7 +18,9 @@ pins=$project/deploy/pins/$version.txt
 
 mkdir -p "$folder/wheels" "$folder/docs"
 pip_for "$version" "$machine" download --no-deps --requirement "$pins" --dest "$folder/wheels"
-"${PYTHON:-python3}" -m pip wheel --quiet --no-deps --wheel-dir "$folder/wheels" "$project"
+# With the pinned pip, because that of JetPack 6 lets the system's old packages into the build.
+pip=("$folder"/wheels/pip-*.whl)
+"${PYTHON:-python3}" "${pip[0]}/pip" wheel --quiet --no-deps --wheel-dir "$folder/wheels" "$project"
 cp -R "$project/deploy" "$project/systemd" "$folder"
 cp "$project"/docs/*.md "$folder/docs"
 # Written last, so that a bundle which was interrupted is refused.

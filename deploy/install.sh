@@ -10,12 +10,12 @@
 # From a bundle (see bundle.sh) it needs no network. $PYTHON chooses another interpreter than the system's.
 set -euo pipefail
 umask 022
-project=$(cd "$(dirname "$0")/.." && pwd)
+project=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 source "$project/deploy/common.sh"
 
 NEEDED_MB=1500
 export PYTHON=${PYTHON:-/usr/bin/python3}
-preset="" root=""
+preset="" root="" start_verb=try-restart
 
 main() {
     while (($#)); do
@@ -40,6 +40,8 @@ main() {
     step "Making the service user, settings and keys" configure
     step "Compiling the kernels for this board, which takes some minutes" compile
     step "Installing the service" switch_over
+    ! is_running_system || step "Starting the service" start
+    remove_old_releases
     advise
 }
 
@@ -153,7 +155,6 @@ PYTHON
 }
 
 switch_over() {
-    local start=try-restart old
     install -D -m 644 -t "$root/etc/systemd/system" "$project"/systemd/*.service
     install -D -m 644 -t "$root/etc/udev/rules.d" "$project/deploy/70-edgeseg.rules"
     install -D -t "$root/usr/local/bin" "$project/deploy/edgeseg-doctor"
@@ -161,19 +162,25 @@ switch_over() {
     # An upgrade leaves each service as the owner has set it.
     if [[ ! -e $home/current ]]; then
         systemctl --quiet --root="${root:-/}" enable edgeseg.service
-        start=restart
+        start_verb=restart
     fi
     ln -s "${release##*/}" "$release/link"
     trap - EXIT
     settle "$release/link" "$home/current"
+}
 
-    if is_running_system; then
-        systemctl daemon-reload
-        udevadm control --reload
-        udevadm trigger --subsystem-match=usb --subsystem-match=video4linux --subsystem-match=tty
-        systemctl try-restart edgeseg-ground.service
-        systemctl "$start" edgeseg.service || refuse "the service did not start; see: journalctl -u edgeseg"
-    fi
+# Neither udev nor the ground station may keep the daemon on its old release.
+start() {
+    systemctl daemon-reload
+    { udevadm control --reload && udevadm trigger --subsystem-match={usb,video4linux,tty}; } ||
+        echo "The camera's udev rules will apply from the next boot."
+    systemctl try-restart edgeseg-ground.service ||
+        echo "The ground station did not start; see: journalctl -u edgeseg-ground"
+    systemctl "$start_verb" edgeseg.service || refuse "the service did not start; see: journalctl -u edgeseg"
+}
+
+remove_old_releases() {
+    local old
     for old in "$home"/release-*; do
         [[ $old == "$release" ]] || rm -rf "$old"
     done
@@ -205,4 +212,5 @@ Over the radio, use the aircraft's address on that network in place of $address.
 ADVICE
 }
 
-main "$@"
+# The tests load the functions alone.
+[[ ${BASH_SOURCE[0]} != "$0" ]] || main "$@"

@@ -101,10 +101,35 @@ def test_the_installer_refuses_before_it_changes_anything(tmp_path, python, targ
     assert not (tmp_path / "root").exists()
 
 
+def with_system(tmp_path, failing):
+    """An environment whose system commands print their arguments, and fail if they hold these words."""
+    for name in "systemctl", "udevadm", "runuser":
+        script(tmp_path / name, f'echo "{name} $*"; case "{name} $*" in *"{failing}"*) exit 1 ;; esac')
+    return {"PATH": f"{tmp_path}:{os.environ['PATH']}"}
+
+
+@pytest.mark.parametrize(
+    ("failing", "status"), [("nothing", 0), ("udevadm", 0), ("ground", 0), ("restart edgeseg.service", 1)]
+)
+def test_only_the_daemons_own_failure_fails_its_start(tmp_path, failing, status):
+    done = run("bash", "-c", "source deploy/install.sh; start", cwd=ROOT, env=with_system(tmp_path, failing))
+    assert done.stdout.startswith("systemctl daemon-reload\nudevadm control --reload\n")
+    assert done.stdout.endswith("systemctl try-restart edgeseg.service\n")
+    assert (done.returncode, "journalctl" in done.stderr) == (status, bool(status))
+
+
 @pytest.mark.skipif(os.geteuid() != 0, reason="the script insists on root")
-def test_the_doctor_script_starts_the_service_again_after_a_failed_check(tmp_path):
-    script(tmp_path / "systemctl", 'case $1 in start | stop) echo "$1" ;; is-active) echo active ;; esac')
-    script(tmp_path / "runuser", 'echo "$*"; exit 1')
-    done = run(DEPLOY / "edgeseg-doctor", "--strict", env={"PATH": f"{tmp_path}:{os.environ['PATH']}"})
-    assert re.fullmatch(r"stop\n--user edgeseg .* doctor .* --strict\nstart\n", done.stdout)
-    assert done.returncode == 1
+@pytest.mark.parametrize(
+    ("failing", "status", "words"),
+    [
+        ("nothing", 0, ""),
+        ("runuser", 1, ""),
+        ("systemctl start", 1, "did not start"),
+        ("is-enabled", 1, "systemctl enable"),
+    ],
+)
+def test_the_doctor_script_passes_only_if_the_service_runs_afterwards(tmp_path, failing, status, words):
+    done = run(DEPLOY / "edgeseg-doctor", "--strict", env=with_system(tmp_path, failing))
+    assert re.match(r"systemctl stop .*\nrunuser --user edgeseg .* --strict\nsystemctl start ", done.stdout)
+    assert done.returncode == status
+    assert words in done.stderr
