@@ -1,66 +1,13 @@
 """The command line. Each command is a module that imports the heavy libraries only when it runs."""
 
-import logging
-import os
 import sys
-from importlib import import_module
-
-import typer
-
-from edgeseg.errors import EdgesegError
-
-COMMANDS = (
-    "demo",
-    "run",
-    "watch",
-    "ground",
-    "scan",
-    "report",
-    "keys",
-    "doctor",
-    "eval",
-    "experiments",
-    "bench",
-    "settings",
-)
-EXTRAS = {
-    "starlette": "ground",
-    "uvicorn": "ground",
-    "pymavlink": "mavlink",
-    "distributed": "dask",
-    "matplotlib": "experiments",
-    "skimage": "experiments",
-}
-
-
-def build_app(names: tuple[str, ...] = COMMANDS) -> typer.Typer:
-    app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-
-    @app.callback()
-    def edgeseg() -> None:
-        """Thermal segmentation and hot-spot alerts for inspection drones."""
-
-    for name in names:
-        app.command(name)(import_module(f"edgeseg.cli.{name}").command)
-    return app
 
 
 def main() -> None:
-    # Idle BLAS threads spin, and no matrix here is large enough to need them.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    logging.basicConfig(format="%(message)s")
-    logging.getLogger("edgeseg").setLevel(logging.INFO)
-    asked_for = tuple(name for name in COMMANDS if sys.argv[1:2] == [name])
+    # Imported here, so that Ctrl-C in the first moments gives no traceback either.
     try:
-        app = build_app(asked_for or COMMANDS)
-        sys.exit(app(sys.argv[1:] or ["--help"], prog_name="edgeseg", standalone_mode=False))
-    except typer.TyperException as error:
-        print(f"edgeseg: {error.format_message()}", file=sys.stderr)
-        sys.exit(2)
-    except (EdgesegError, OSError) as error:
-        sys.exit(f"edgeseg: {error}")
-    except ModuleNotFoundError as error:
-        extra = EXTRAS.get((error.name or "").partition(".")[0])
-        if extra is None:
-            raise
-        sys.exit(f"edgeseg: this needs the {extra} extra; in the checkout, run: pip install '.[{extra}]'")
+        from edgeseg.cli.app import run_command
+
+        run_command()
+    except KeyboardInterrupt:
+        sys.exit(130)

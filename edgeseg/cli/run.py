@@ -2,8 +2,8 @@
 
 import os
 import signal
-import sys
 import threading
+from collections.abc import Callable
 from typing import Annotated
 
 import typer
@@ -38,9 +38,8 @@ def command(
     ] = None,
 ) -> None:
     """Segment a thermal stream, and publish its masks and alerts."""
-    for number in STOP_SIGNALS:
-        # Opening a stream can block for seconds, and so far there is nothing to lose.
-        signal.signal(number, signal.SIG_DFL)
+    stops: list[Callable[[], None]] = [lambda: os._exit(0)]  # Until there is a flight, nothing can be lost.
+    _on_stop_signal(lambda: stops[-1]())
 
     import cv2
 
@@ -48,11 +47,21 @@ def command(
 
     cv2.setNumThreads(1)  # OpenCV's pool spins between frames.
     daemon = Daemon(settings if source is None else settings.updated(source={"address": source}))
-    for number in STOP_SIGNALS:
-        signal.signal(number, lambda *_: daemon.stop())
+    stops.append(daemon.stop)
     daemon.run()
+    # A thread may still be inside a camera read or the compiler, where interpreter shutdown can abort.
+    os._exit(0)
 
-    if threading.active_count() > 1:
-        # A thread is still inside a camera read or the compiler, where interpreter shutdown can abort.
-        sys.stderr.flush()
-        os._exit(0)
+
+def _on_stop_signal(act: Callable[[], None]) -> None:
+    """Python's own handlers would wait for the main thread, which opening a stream blocks for seconds.
+
+    Call this before any thread starts, so that all of them leave the signals to this one.
+    """
+
+    def wait() -> None:
+        signal.sigwait(STOP_SIGNALS)
+        act()
+
+    signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)
+    threading.Thread(target=wait, name="signals", daemon=True).start()

@@ -10,6 +10,7 @@ from edgeseg.errors import EdgesegError, SourceDownError
 from edgeseg.pipeline import BARE_ARRAY_FPS
 from edgeseg.records.frame import Frame
 from edgeseg.records.pixels import as_pixels
+from edgeseg.sources.live import redact
 from edgeseg.sources.source import Source
 
 Frames = Iterable[Frame | ArrayLike]
@@ -51,4 +52,4 @@ def _rebuildable(start: Callable[[], Frames]) -> Generator[Frame, None, None]:
     except EdgesegError:
         raise
     except Exception as error:  # A maker's SDK may raise anything.
-        raise SourceDownError(f"{NAME}: {error!r}") from error
+        raise SourceDownError(f"{NAME}: {redact(repr(error))}") from error

@@ -11,9 +11,9 @@ class Meter:
         self.budget_misses = 0
         self._recent: deque[tuple[float, float]] = deque()
 
-    def add(self, now_s: float, latency_s: float, budget_s: float | None) -> None:
+    def add(self, now_s: float, latency_s: float, over_budget: bool) -> None:
         self.frames += 1
-        self.budget_misses += budget_s is not None and latency_s > budget_s
+        self.budget_misses += over_budget
         self._recent.append((now_s, latency_s))
 
     def read(self, now_s: float) -> tuple[float, float | None, float | None]:

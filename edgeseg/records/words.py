@@ -37,6 +37,15 @@ def describe_position(position: Position) -> str:
     return place if position.radius_m is None else f"{place} ± {position.radius_m:.0f} m"
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'s' * (count != 1)}"
+
+
+def printable(text: str) -> str:
+    """Names come from files and the network, and must not steer a terminal or forge a line of a log."""
+    return "".join(letter if letter.isprintable() else "?" for letter in text)
+
+
 def utc(time_ns: int) -> str:
     """Empty for an unknown time."""
     return f"{datetime.fromtimestamp(time_ns // 10**9, timezone.utc):%Y-%m-%d %H:%M:%S}" if time_ns else ""

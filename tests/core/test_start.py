@@ -66,7 +66,7 @@ def test_it_runs_with_nowhere_to_cache(program, tmp_path):
 @pytest.mark.parametrize(
     ("statement", "heavy"),
     [
-        ("import edgeseg.cli; edgeseg.cli.build_app()", {"numpy", "numba", "cv2", "zmq"}),
+        ("from edgeseg.cli.app import build_app; build_app()", {"numpy", "numba", "cv2", "zmq"}),
         ("import edgeseg; edgeseg.Client", {"numba", "cv2"}),
     ],
 )

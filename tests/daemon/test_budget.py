@@ -2,7 +2,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from edgeseg.daemon.budget import Governor
-from edgeseg.daemon.mailbox import Mailbox
+from edgeseg.daemon.mailbox import Delivery, Mailbox
 from edgeseg.daemon.meter import Meter
 from edgeseg.records.frame import Frame
 from edgeseg.records.segmentation import Effort
@@ -41,8 +41,8 @@ def test_a_board_on_the_edge_seldom_misses_its_budget(costs):
 def test_the_mailbox_keeps_the_newest_frame_and_any_scene_change():
     mailbox = Mailbox()
     for index in range(3):
-        mailbox.put(Frame([[index]], new_scene=index == 0), index)
-    frame, arrived_s = mailbox.take(0)
+        mailbox.put(Delivery(Frame([[index]], new_scene=index == 0), index, index))
+    frame, _, arrived_s = mailbox.take(0)
     assert (frame.pixels[0, 0], frame.new_scene, arrived_s, mailbox.drops) == (2, True, 2, 2)
     assert mailbox.take(0) is None
 
@@ -50,6 +50,6 @@ def test_the_mailbox_keeps_the_newest_frame_and_any_scene_change():
 def test_the_meter_reads_the_last_few_seconds():
     meter = Meter()
     for index in range(100):
-        meter.add(index / 25, 0.05 if index == 40 else 0.002, budget_s=0.04)
+        meter.add(index / 25, 0.05 if index == 40 else 0.002, over_budget=index == 40)
     assert meter.read(99 / 25) == (25.0, 2.0, 50.0)
     assert (meter.read(60), meter.frames, meter.budget_misses) == ((0.0, None, None), 100, 1)
