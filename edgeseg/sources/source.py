@@ -29,7 +29,7 @@ class Source:
     notice: str = ""
     """Something doubtful about the frames, for `status`. A source may change it while it runs."""
     skipped: list[str] = field(default_factory=list)
-    """One line for each file of a folder that could not be read, so far."""
+    """One line for each file that could not be read, or not in full, so far."""
     _warned: set[str] = field(default_factory=set, repr=False)
 
     def warn(self, text: str, origin: str = "") -> None:
@@ -38,6 +38,12 @@ class Source:
         if text not in self._warned:
             self._warned.add(text)
             log.warning("%s: %s", origin or self.name, text)
+
+    def lose(self, problem: str) -> None:
+        """Report frames that are lost. `problem` starts with their file's name."""
+        self.notice = problem
+        self.skipped.append(problem)
+        log.warning("%s", problem)
 
     def __iter__(self) -> Iterator[Frame]:
         return self.frames

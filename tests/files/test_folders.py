@@ -5,11 +5,16 @@ import pytest
 
 from edgeseg import open_source
 from edgeseg.errors import SettingsError, SourceError
+from edgeseg.records.calibration import CELSIUS
+from edgeseg.records.frame import Frame
 from edgeseg.sources import list_files
+from edgeseg.sources.recording import Recorder
 from tests.files.samples import (
     centikelvin,
     dji_jpeg,
     encoded,
+    fff,
+    flir_counts,
     frames_of,
     grid_text,
     scene,
@@ -106,3 +111,23 @@ def test_closing_releases_the_file(tmp_path, frames_taken):
 def test_an_unreadable_video_gives_one_line(tmp_path):
     path = written(tmp_path / "flight.mp4", b"\0\0\0\x18ftypmp42" + bytes(3000))
     assert_refused(edgeseg("run", path), "flight.mp4", "damaged")
+
+
+def test_every_file_that_lost_frames_is_listed_and_logged_once(tmp_path, caplog):
+    content = (fff(flir_counts(scene())) * 3)[:-100]
+    paths = [written(tmp_path / name, content) for name in ("a.seq", "b.seq")]
+    with open_source(tmp_path) as source:
+        assert len(list(source)) == 4
+    assert source.skipped == [f"{path}: cut short or damaged; whole frames read: 2" for path in paths]
+    assert caplog.messages == source.skipped
+
+
+def test_a_recording_among_photos_keeps_its_temperatures_and_its_pace(tmp_path):
+    recorder = Recorder(tmp_path)
+    for index in range(3):
+        recorder.write(Frame(scene(), time_s=100 + index / 2, calibration=CELSIUS))
+    recorder.close()
+    written(tmp_path / "photo.fff", fff(flir_counts(scene())))
+    frames = frames_of(tmp_path)
+    np.testing.assert_allclose([frame.celsius for frame in frames], [scene()] * 4, atol=0.01)
+    assert [frame.time_s for frame in frames] == [0, 0.5, 1, 2]

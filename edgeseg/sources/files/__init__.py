@@ -62,38 +62,59 @@ def _resumed(first: Frame, rest: Frames) -> Frames:
 
 
 def _folder(folder: Path, settings: SourceSettings, source: Source) -> Frames:
+    from edgeseg.sources.recording import is_recording
+
     paths = list_files(folder)
     if not paths:
         raise SourceError(
             f"{source.name}: no pictures or videos in this folder (folders inside it are not read)"
         )
     source.count = len(paths)
-    reported, any_frame = 0, False
+    # Held back until a frame comes, so that a folder with no good file gives one line and not one a file.
+    unreported: list[str] = []
+    any_frame = False
 
     def report() -> None:
-        nonlocal reported
-        for problem in source.skipped[reported:]:
-            source.warn(f"skipped {problem}")
-        reported = len(source.skipped)
+        for problem in unreported:
+            source.lose(problem)
+        unreported.clear()
 
     for path in paths:
         try:
-            for frame in _file(path, settings, source, alone=False):
-                # Held back until now, so that a folder with no good file gives one line and not one a file.
+            frames = _segment(path, settings, source) if is_recording(path) else _file(path, settings, source)
+            for frame in frames:
                 report()
                 any_frame = True
                 yield frame
         except SourceError as error:
-            source.skipped.append(str(error))
+            unreported.append(str(error))
     if not any_frame:
-        raise SourceError(f"{source.name}: none of its {len(paths)} files can be read; {source.skipped[0]}")
+        raise SourceError(f"{source.name}: none of its {len(paths)} files can be read; {unreported[0]}")
     report()
 
 
-def _file(path: Path, settings: SourceSettings, source: Source, alone: bool) -> Frames:
+def _segment(path: Path, settings: SourceSettings, source: Source) -> Frames:
+    """Part of a recording among other files. As plain video it would lose its scale, times and poses."""
+    from edgeseg.sources.recording import open_recording
+
+    with open_recording(path, settings) as recording:
+        start_s = None
+        for frame in recording:
+            if start_s is None:
+                start_s, frame.new_scene = frame.time_s, True
+            frame.origin, frame.time_s = _printable(path), frame.time_s - start_s
+            yield frame
+    source.skipped += recording.skipped
+
+
+def _file(path: Path, settings: SourceSettings, source: Source, alone: bool = False) -> Frames:
     origin = _printable(path)
     warn: Callable[[str], None] = functools.partial(source.warn, origin=origin)
     interpreter = Interpreter(settings, warn)
+
+    def lose(text: str) -> None:
+        source.lose(f"{origin}: {text}")
+
     try:
         if path.exists() and not path.is_file():
             raise SourceError("not a file, a folder or a camera")
@@ -102,7 +123,7 @@ def _file(path: Path, settings: SourceSettings, source: Source, alone: bool) -> 
             if not head:
                 raise SourceError("the file is empty")
             file.seek(0)
-            reading = Reading(file, os.fstat(file.fileno()).st_size, settings, interpreter, warn, origin)
+            reading = Reading(file, os.fstat(file.fileno()).st_size, settings, interpreter, warn, lose)
             frames: Frames = import_module(f"{__name__}.{READERS[identify(head)]}").read(reading)
             with contextlib.closing(frames):
                 index = -1

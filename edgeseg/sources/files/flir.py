@@ -16,12 +16,12 @@ from PIL import Image
 
 from edgeseg.errors import FrameError, SourceError
 from edgeseg.records.frame import Frame
+from edgeseg.records.geometry import is_place
 from edgeseg.records.pixels import MAX_PIXELS, Pixels, check_size
 from edgeseg.records.pose import Pose
 from edgeseg.sources.ffmpeg import Video
 from edgeseg.sources.files.damage import damage_reported
 from edgeseg.sources.files.flir_camera import CameraRecord, read_camera_record
-from edgeseg.sources.files.geotags import is_a_place
 from edgeseg.sources.files.reading import Frames, Reading
 
 MAGIC = b"FFF\0"
@@ -100,7 +100,7 @@ def _frame(block: Block, counts: Pixels, reading: Reading) -> Frame:
         valid, north, east, latitude, longitude = struct.unpack_from("<I4xcxc5xdd", block.gps)
         latitude = -abs(latitude) if north == b"S" else latitude
         longitude = -abs(longitude) if east == b"W" else longitude
-        if valid and is_a_place(latitude, longitude):
+        if valid and is_place(latitude, longitude):
             frame.pose = Pose(latitude=latitude, longitude=longitude, fov_deg=block.camera.fov_deg)
     return frame
 

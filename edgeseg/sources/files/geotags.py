@@ -11,6 +11,7 @@ from PIL.ExifTags import GPS, IFD, Base
 from PIL.Image import Exif
 
 from edgeseg.records.frame import Frame
+from edgeseg.records.geometry import is_place
 from edgeseg.records.pose import Pose
 from edgeseg.sources.files.damage import BAD_BYTES
 
@@ -27,11 +28,6 @@ def number(value: Any, low: float, high: float) -> float | None:
     with contextlib.suppress(*BAD_BYTES):
         return float(value) if low <= float(value) <= high else None
     return None
-
-
-def is_a_place(latitude: float, longitude: float) -> bool:
-    """Cameras without a satellite fix write zeros."""
-    return abs(latitude) <= 90 and abs(longitude) <= 180 and (latitude, longitude) != (0, 0)
 
 
 def add_geotags(frame: Frame, exif: Exif, xmp: bytes, fov_deg: float | None = None) -> None:
@@ -75,7 +71,7 @@ def _place(gps: Mapping[int, Any], fields: Mapping[str, str]) -> tuple[float, fl
             degrees(GPS.GPSLatitude, GPS.GPSLatitudeRef, {"N": 1, "S": -1}),
             degrees(GPS.GPSLongitude, GPS.GPSLongitudeRef, {"E": 1, "W": -1}),
         )
-    return place if is_a_place(*place) else None
+    return place if is_place(*place) else None
 
 
 def _fov_deg(details: Mapping[int, Any], height: int, width: int) -> float | None:

@@ -66,7 +66,7 @@ def read(reading: Reading) -> Frames:
     except SourceError as error:
         if not whole:
             raise
-        reading.warn(f"{error}; whole frames read: {whole}")
+        reading.lose(f"{error}; whole frames read: {whole}")
     finally:
         text.close()
     if not whole:

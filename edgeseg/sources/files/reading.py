@@ -3,7 +3,6 @@
 from collections.abc import Callable, Generator
 from dataclasses import dataclass
 from io import BufferedReader
-from pathlib import Path
 
 from edgeseg.records.frame import Frame
 from edgeseg.settings.source import SourceSettings
@@ -24,12 +23,12 @@ class Reading:
     settings: SourceSettings
     interpreter: Interpreter
     warn: Callable[[str], None]
-    origin: str
+    lose: Callable[[str], None]
+    """In place of `warn`, where some of the file's frames are lost."""
     fps: float | None = None
     count: int | None = 1
     """A reader sets `fps` and `count` before its first frame, where it knows better."""
 
     def cut_short(self, whole_frames: int) -> None:
         if whole_frames:
-            name = Path(self.origin).name
-            self.warn(f"{name} is cut short or damaged; whole frames read: {whole_frames}")
+            self.lose(f"cut short or damaged; whole frames read: {whole_frames}")

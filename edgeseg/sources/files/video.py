@@ -36,6 +36,6 @@ def read(reading: Reading) -> Frames:
         if damaged:
             reading.cut_short(whole)
         elif 0 < whole < promised and time_s / period_s + 1 < promised:
-            reading.warn(
+            reading.lose(
                 f"the video has {whole} of the {video.count} frames that it lists: trimmed or cut short"
             )
