@@ -144,9 +144,7 @@ import sys
 
 import edgeseg
 from edgeseg.daemon.rehearsal import rehearse
-from edgeseg.sources import colour
 
-colour.rehearse()
 try:
     rehearse(edgeseg.load_settings(sys.argv[1]))
 except edgeseg.EdgesegError as error:

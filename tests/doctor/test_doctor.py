@@ -6,7 +6,7 @@ import pytest
 
 from edgeseg.daemon.doctor import board, radios
 from edgeseg.daemon.doctor.budget import check_budget
-from edgeseg.daemon.doctor.camera import Footage, check_frame_rate, check_temperatures, watch
+from edgeseg.daemon.doctor.camera import Footage, check_camera, check_frame_rate, check_temperatures, watch
 from edgeseg.link.keys import make_keys
 from edgeseg.records.frame import Frame
 from edgeseg.settings import Settings
@@ -53,6 +53,12 @@ def test_frame_rate(times_s, verdict, words):
     check = check_frame_rate(Footage(frames=[Frame(hot_joint())], times_s=times_s))
     assert check.verdict == verdict
     assert words in check.detail
+
+
+def test_a_wrong_setting_is_not_blamed_on_the_cable():
+    check = check_camera(watch(settings(source={"address": "camera"}, camera={"model": "lepten"})))
+    assert check.verdict == "failed"
+    assert "setting" in check.remedy
 
 
 def test_budget(clip):

@@ -14,7 +14,7 @@ import pytest
 
 import edgeseg
 from tests.live.network_camera import RtspCamera
-from tests.live.scenes import BOSON, LEPTON, LEPTON_MODES, endless, with_footer
+from tests.live.scenes import BOSON, LEPTON, LEPTON_MODES, endless, lepton_frame, with_footer
 from tests.scenes import hot_joint
 from tests.support import ROOT, assert_refused, free_address, running
 from tests.support import edgeseg as run_edgeseg
@@ -100,6 +100,20 @@ def test_a_lepton_is_awaited_and_survives_its_shutter_unplugs_and_a_stall(plug, 
         time.sleep(0.2)
         daemon.send_signal(signal.SIGTERM)
         assert daemon.wait(30) == 0  # The read is still blocked.
+
+
+def test_a_camera_that_hangs_is_reopened(plug, usb_environment):
+    def hang_once(_):
+        yield from map(lepton_frame, range(5))
+        yield 100 if camera.connections == 1 else 0
+        yield from map(lepton_frame, range(5, 3000))
+
+    camera = plug(LEPTON, LEPTON_MODES, hang_once, period_s=0.03)
+    with flying("camera", "--set=camera.timeout_s=1", env=os.environ | usb_environment) as (daemon, _):
+        lines = iter(daemon.stderr)
+        assert "no frame for" in next(line for line in lines if " down: " in line)
+        assert any(" ok: " in line for line in lines)
+    assert camera.connections > 1
 
 
 def test_a_celsius_limit_is_refused_for_a_boson_with_no_scale(plug, usb_environment):

@@ -13,7 +13,7 @@ from edgeseg.sources.live.backlog import Backlog
 from edgeseg.sources.live.camera import UnusableError
 from edgeseg.sources.live.formats import decode
 from edgeseg.sources.live.models import Mode
-from edgeseg.sources.live.screening import Screen
+from edgeseg.sources.live.screening import Jumps
 from tests.live.scenes import celsius, counts
 
 
@@ -39,6 +39,8 @@ def test_any_password_is_hidden(password, scheme):
         "https://gimbal/live?access_token=hunter2",
         "rtspsrc user-id=pilot user-pw=hunter2 ! appsink",
         "rtsp:/pilot:hunter2@gimbal/main",
+        "rtsp//pilot:hunter2@gimbal/main",
+        "pilot:hunter2@gimbal:554/main",
     ],
 )
 def test_secrets_elsewhere_in_an_address_are_hidden(address):
@@ -46,11 +48,15 @@ def test_secrets_elsewhere_in_an_address_are_hidden(address):
     assert "hunter2" not in redact(address)
 
 
+def test_the_words_before_a_url_stay():
+    assert redact("cannot open: rtsp://pilot:hunter2@gimbal") == "cannot open: rtsp://***@gimbal"
+
+
 def test_files_are_neither_live_nor_redacted(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     assert all(map(is_live, ["camera", "Camera", "/dev/video99", "/dev/v4l/by-id/usb-FLIR", "RTSP://gimbal"]))
     (tmp_path / "camera").mkdir()
-    for name in "camera", "flight@dawn.mp4", "pass=2.seq", "src/wow!.png":
+    for name in "camera", "flight@dawn.mp4", "pass=2.seq", "src/wow!.png", "12:30@dawn/1.png", "rtsp/a@b.mp4":
         assert not is_live(name)
         assert redact(name) == name
 
@@ -61,10 +67,10 @@ def test_a_width_needs_a_height():
 
 
 def passed(offsets_k, fps=10):
-    screen, kept = Screen(settle_s=1), []
+    jumps, kept = Jumps(settle_s=1), []
     for index, offset_k in enumerate(offsets_k):
         try:
-            screen.check(counts(celsius(index) + offset_k), Linear(0.01), index / fps)
+            jumps.check(counts(celsius(index) + offset_k), Linear(0.01), index / fps)
             kept.append(index)
         except UnusableError:
             pass

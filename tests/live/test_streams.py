@@ -8,6 +8,8 @@ import pytest
 
 import edgeseg
 from edgeseg.errors import SourceDownError, SourceError
+from edgeseg.sources.live import stream
+from edgeseg.sources.live.camera import STALE_S
 from tests.live.network_camera import HttpCamera, MjpegCamera, RtspCamera, ffv1_chunks
 from tests.live.scenes import assert_temperatures, celsius, counts, endless, playing, take
 from tests.scenes import write_video
@@ -26,7 +28,8 @@ def number_of(frame):
 
 @pytest.mark.parametrize("kind", [RtspCamera, MjpegCamera])
 def test_false_colour_video_comes_in_heat_order(kind):
-    with kind(endless(lambda _: cv2.applyColorMap(RAMP, cv2.COLORMAP_JET)), login="pilot:p@ss/1") as camera:
+    ramps = endless(lambda index: cv2.applyColorMap(RAMP + index % 20, cv2.COLORMAP_JET))
+    with kind(ramps, login="pilot:p@ss/1") as camera:
         seen = take(camera.url("pilot:p@ss%2F1@"), 3, camera={"timeout_s": 30})
     assert seen.error is None
     assert np.corrcoef(seen.frames[-1].pixels.ravel(), RAMP.ravel())[0, 1] > 0.99
@@ -50,6 +53,35 @@ def test_16_bit_ffv1_is_exact_and_has_a_scale_only_when_named(tmp_path):
     assert any(np.array_equal(named.pixels, image) for image in sent)
     assert_temperatures(named)
     assert unnamed.celsius is None
+
+
+def test_another_size_than_the_named_models_gets_no_scale(tmp_path):
+    sent = [counts(celsius(index, 96, 128), 1 / 64) for index in range(50)]
+    with HttpCamera(playing(*ffv1_chunks(sent, tmp_path / "thermal.mkv"))) as camera:
+        assert take(camera.url(), 1, camera={"model": "p2pro"}).frames[0].celsius is None
+
+
+def test_counts_on_too_slow_a_link_keep_their_own_times_until_they_are_too_old(tmp_path, monkeypatch):
+    monkeypatch.setattr(stream, "OLDEST_S", 1.2)
+    sent = [counts(celsius(index)) for index in range(200)]
+    with HttpCamera(playing(*ffv1_chunks(sent, tmp_path / "thermal.mkv")), period_s=0.12) as camera:
+        seen = take(camera.url(), camera={"timeout_s": 30})
+    assert "falls behind" in str(seen.error)
+    # They come three times as far apart as they were taken.
+    delays_s = [
+        frame.time_s - next(index for index, image in enumerate(sent) if (image == frame.pixels).all()) / 25
+        for frame in seen.frames
+    ]
+    assert max(delays_s) - min(delays_s) < STALE_S + 0.01
+
+
+def test_frozen_display_video_is_down_and_stays_down_when_it_is_reopened():
+    with RtspCamera(endless(lambda _: numbered(0))) as camera:
+        first, again = (take(camera.url(), camera={"timeout_s": 1}) for _ in range(2))
+    assert len(first.frames) <= 1
+    assert again.frames == []
+    assert isinstance(again.error, SourceDownError)
+    assert "frozen frame" in str(again.error)
 
 
 def test_a_file_on_a_web_server_is_played_whole_and_at_its_own_pace(tmp_path):
@@ -117,6 +149,13 @@ def test_a_password_that_would_be_taken_for_a_host_is_refused_unsent(password):
     assert type(error) is SourceError
     assert "%2F" in str(error)
     assert "hun" not in str(error)
+
+
+@pytest.mark.parametrize("start", ["", "rtsp//", "rtsp:/"])
+def test_a_mistyped_url_is_refused_without_its_password(start):
+    error = take(f"{start}pilot:hunter2@127.0.0.1:{free_port()}/thermal").error
+    assert "not a URL like" in str(error)
+    assert "hunter2" not in str(error)
 
 
 def test_a_gstreamer_pipeline_is_refused_as_such():

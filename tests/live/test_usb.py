@@ -211,7 +211,7 @@ def test_frames_that_waited_in_the_driver_are_dropped_and_the_rest_keep_its_time
 @pytest.mark.parametrize(
     ("usb_id", "mode", "sent", "cause"),
     [
-        (LEPTON, "Y16 160x122", lepton_frame(0), "frozen frame"),
+        (LEPTON, "Y16 160x122", lepton_frame(99), "frozen frame"),
         (INFIRAY, "YUYV 256x384", np.full((384, 256), 0x8055, "<u2"), "a picture in place of temperatures"),
     ],
     ids=["frozen", "picture only"],
@@ -222,6 +222,12 @@ def test_a_camera_that_sends_nothing_usable_is_down_and_says_why(plug, read, usb
     assert len(seen.frames) <= 1
     assert isinstance(seen.error, SourceDownError)
     assert cause in str(seen.error)
+
+
+def test_video_padded_with_repeats_gives_each_picture_once(plug, read):
+    sent = [np.full((48, 64), 50 + index // 3, np.uint8) for index in range(12)]
+    seen = read(plug(UNKNOWN, ["GREY 64x48"], playing(*sent)).device)
+    assert [frame.pixels.max() for frame in seen.frames] == [50, 51, 52, 53]
 
 
 def test_the_camera_is_found_among_others_and_two_are_not_guessed_between(plug, read):

@@ -1,4 +1,5 @@
 import logging
+import shutil
 import signal
 import subprocess
 import sys
@@ -14,7 +15,7 @@ from hypothesis.extra.numpy import array_shapes, arrays
 
 import edgeseg
 from edgeseg.errors import SourceError
-from edgeseg.records.calibration import Linear
+from edgeseg.records.calibration import Linear, Planck
 from edgeseg.records.frame import Frame
 from edgeseg.records.pose import Pose
 from edgeseg.settings.source import SourceSettings
@@ -62,6 +63,7 @@ def test_the_folder_and_each_segment_open_as_sources_with_the_same_frames(tmp_pa
     assert contents(edgeseg.open_source(tmp_path / "100% flight")) == contents(frames)
     assert contents(edgeseg.open_source(segments[1])) == contents(frames[10:20])
     assert edgeseg.open_source(tmp_path / "100% flight").count == 25
+    assert edgeseg.open_source(tmp_path / "100% flight").fps == 2
 
 
 @given(
@@ -112,21 +114,59 @@ def test_a_scale_can_be_given_afterwards_to_frames_that_had_none(tmp_path):
     assert [frame.celsius[0, 0] for frame in frames] == pytest.approx([20, 313.15], abs=0.01)
 
 
-def test_the_first_format_stays_readable_and_a_newer_one_is_refused(tmp_path):
-    record(tmp_path, [Frame(np.arange(4, dtype=np.uint16).reshape(2, 2), 1.5, 7, Linear(0.01))])
-    index = tmp_path / "000001.jsonl"
-    index.write_text(
-        '{"format":"edgeseg-recording","version":1,"width":2,"height":2,"pixel_type":"uint16"}\n'
-        '{"time_s":1.5,"time_ns":7,"crc32":794466180,"calibration":{"type":"linear","gain":0.5,"offset":0},'
-        '"pose":{"latitude":47,"longitude":8}}\n'
+def format_1_frames():
+    """Every pixel type, calibration and field, with odd sides. format_1/ holds them: never rewrite it."""
+    counts = np.arange(15).reshape(3, 5)
+    planck = Planck(
+        r=1.5e6,
+        b=1400,
+        f=1,
+        gain=1.05,
+        offset=-7000,
+        ceiling=65535,
+        emissivity=0.9,
+        distance_m=5,
+        reflected_c=21,
     )
-    (frame,) = open_recording(tmp_path)
-    assert frame.celsius.tolist() == [[0, 0.5], [1, 1.5]]
-    assert (frame.time_s, frame.time_ns, frame.pose.latitude) == (1.5, 7, 47)
+    pose = Pose(
+        latitude=47.1,
+        longitude=8.2,
+        height_m=30,
+        yaw_deg=90,
+        pitch_deg=-45,
+        roll_deg=2,
+        fov_deg=57,
+        range_m=42,
+        above_ground_m=28,
+        place_error_m=1.5,
+        angle_error_deg=0.5,
+    )
+    return [
+        Frame(
+            (29000 + 300 * counts).astype(np.uint16), 1.5, 7, Linear(0.01, -273.15, 65535), pose, "a camera"
+        ),
+        Frame((18000 + counts).astype(np.uint16), 1.75, 8, planck, still=True),
+        Frame((17 * counts).astype(np.uint8), 2.0, 9, new_scene=True),
+        Frame(np.where(counts, counts / 7, np.nan).astype(np.float32), 2.25, 10, Linear(1, 0)),
+    ]
 
+
+def test_a_recording_in_the_first_format_stays_readable():
+    assert contents(open_recording(ROOT / "tests/recording/format_1")) == contents(format_1_frames())
+
+
+def test_a_newer_format_is_refused(tmp_path):
+    index = tmp_path / "000001.jsonl"
     index.write_text('{"format":"edgeseg-recording","version":2}\n')
     with pytest.raises(SourceError, match="newer edgeseg"):
         open_recording(tmp_path)
+
+
+@pytest.fixture(scope="module")
+def three_segments(tmp_path_factory):
+    folder, frames = tmp_path_factory.mktemp("whole"), flight(25)
+    record(folder, frames)
+    return folder, frames
 
 
 @given(
@@ -134,9 +174,11 @@ def test_the_first_format_stays_readable_and_a_newer_one_is_refused(tmp_path):
     place=st.floats(0, 0.9),
     damage=st.sampled_from(["cut", "zeros", "gone"]),
 )
-def test_what_a_power_cut_does_to_one_segment_costs_no_other(tmp_path_factory, suffix, place, damage):
-    folder, frames = tmp_path_factory.mktemp("recording"), flight(25)
-    record(folder, frames)
+def test_what_a_power_cut_does_to_one_segment_costs_no_other(
+    three_segments, tmp_path_factory, suffix, place, damage
+):
+    original, frames = three_segments
+    folder = shutil.copytree(original, tmp_path_factory.mktemp("damaged") / "flight")
     victim = (folder / "000002").with_suffix(suffix)
     whole = victim.read_bytes()
     start = int(place * len(whole))

@@ -6,7 +6,7 @@ import numpy as np
 
 from edgeseg.daemon.budget import TIGHT
 from edgeseg.daemon.doctor.camera import Footage
-from edgeseg.daemon.doctor.check import Check
+from edgeseg.daemon.doctor.check import WRONG_SETTING, Check
 from edgeseg.daemon.rehearsal import rehearse
 from edgeseg.errors import EdgesegError
 from edgeseg.pipeline import Pipeline
@@ -23,7 +23,7 @@ def check_budget(footage: Footage, settings: Settings) -> Check:
         rehearse(settings, [footage.frames[0].pixels.dtype])
         full_ms = _frame_ms(footage.frames, settings, Effort.FULL)
     except EdgesegError as error:
-        return Check("budget", "failed", str(error), "Correct that setting: the daemon would stop at it.")
+        return Check("budget", "failed", str(error), WRONG_SETTING)
 
     detail = f"{settings.clustering.method} takes {full_ms:.1f} ms a frame"
     if budget_ms:

@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from edgeseg.daemon.doctor.check import Check
-from edgeseg.errors import EdgesegError
+from edgeseg.daemon.doctor.check import WRONG_SETTING, Check
+from edgeseg.errors import EdgesegError, SettingsError
 from edgeseg.records.frame import Frame
 from edgeseg.settings import Settings
 from edgeseg.sources import open_source, scales
@@ -54,6 +54,8 @@ def watch(settings: Settings) -> Footage:
 
 
 def check_camera(footage: Footage) -> Check:
+    if isinstance(footage.error, SettingsError):
+        return Check("camera", "failed", str(footage.error), WRONG_SETTING)
     if footage.error or not footage.source or not footage.frames:
         remedy = (
             "Check the cable, the power and source.address. "

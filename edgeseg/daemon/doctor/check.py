@@ -4,6 +4,8 @@ from typing import Literal
 
 from msgspec import Struct
 
+WRONG_SETTING = "Correct that setting: the daemon would stop at it."
+
 
 class Check(Struct, frozen=True):
     subject: str

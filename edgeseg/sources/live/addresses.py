@@ -5,12 +5,12 @@ from pathlib import Path
 
 FIND_CAMERA = "camera"
 
-# One slash is a slip, or the work of pathlib. Taken for a file name, it would show the password.
-_URL = re.compile(r"[a-z][a-z0-9+]+://|(rtsps?|https?):/", re.IGNORECASE)
+# Also with a slash, the colon or the scheme left out: taken for a file name, it would show the password.
+_URL = re.compile(r"[a-z][a-z0-9+]+://|(rtsps?|https?)(:/|;?//)|^[a-z][\w.-]+:[^/\n]+@[\w.-]+[:/]", re.I)
 _DEVICE = re.compile(r"/dev/(video\d+|v4l/.+|thermal\w*)")
 _GSTREAMER = re.compile(r"\w+src\b[^!]*!")
 # People type passwords unescaped, with @, / or spaces in them, so all up to the line's last @ is hidden.
-_LOGIN = re.compile(r"://?([^\n]*)@")
+_LOGIN = re.compile(r"(?:://?|//|^[\w.-]+:(?!/))([^\n]*)@")
 _PARAMETER = re.compile(r"(?:pas\w{0,8}|pwd?|token|secret|key|auth\w{0,12}|sig\w{0,8})=([^&\n]*)", re.I)
 
 

@@ -1,5 +1,7 @@
 """Tell a stream's old frames from its fresh ones."""
 
+import math
+
 from edgeseg.sources.live.camera import STALE_S
 
 
@@ -14,8 +16,13 @@ class Backlog:
         self._opened_s = opened_s
         self._offset_s: float | None = None
         self._lag_s = 0.0
+        self._promptest_s = math.inf
+        self.unforgiven_s = 0.0
+        """The last frame's lag, for a stream whose clock is known to be true."""
 
     def is_stale(self, stream_s: float, arrived_s: float, waited: bool) -> bool:
+        self._promptest_s = min(self._promptest_s, arrived_s - stream_s)
+        self.unforgiven_s = arrived_s - stream_s - self._promptest_s
         if self._offset_s is None:
             self._offset_s = self._opened_s - stream_s
         previous_s, self._lag_s = self._lag_s, arrived_s - stream_s - self._offset_s

@@ -43,6 +43,9 @@ class Model(Struct, frozen=True, kw_only=True):
     def mode_for(self, size: Mode) -> Mode:
         return next((mode for mode in self.modes if mode.has_size(size)), size)
 
+    def scale_in(self, mode: Mode) -> Linear | None:
+        return self.scale if mode in self.modes or not self.modes else None
+
 
 GENERIC = Model(names=("generic",), title="unknown camera")
 MODELS = (

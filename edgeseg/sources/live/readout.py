@@ -12,26 +12,31 @@ from edgeseg.sources.interpreter import Interpreter
 from edgeseg.sources.live import lepton
 from edgeseg.sources.live.camera import UnusableError
 from edgeseg.sources.live.models import GENERIC, MODELS, Mode, Model, cropped
-from edgeseg.sources.live.screening import Screen, reject_grey_picture, reject_half_filled
+from edgeseg.sources.live.screening import Jumps, Repeats, reject_grey_picture, reject_half_filled
 
 
 class Readout:
-    def __init__(self, model: Model, settings: Settings, warn: Callable[[str], None]) -> None:
+    def __init__(
+        self, model: Model, settings: Settings, repeats: Repeats, warn: Callable[[str], None]
+    ) -> None:
         self._model, self._settings, self._warn = model, settings, warn
         self._interpreter = Interpreter(settings.source, warn)
-        self._screen = Screen(settings.camera.settle_s)
+        self._repeats, self._jumps = repeats, Jumps(settings.camera.settle_s)
 
     def frame(self, picture: Pixels, time_s: float) -> Frame:
         """Raises UnusableError for a picture that must not be measured."""
         mode = self._mode_of(picture)
         crop = cropped(mode, self._settings.camera)
         image = picture[crop.top : crop.height - crop.bottom]
-        if picture.dtype == np.uint16:
-            footer = picture[-mode.bottom :] if self._model.lepton_footer and mode.bottom else None
-            frame = self._measured(image, footer)
-            self._screen.check(image, frame.calibration, time_s)
-        else:
-            frame = self._displayed(image)
+        deep = picture.dtype == np.uint16
+        frame = (
+            self._measured(image, mode, picture[mode.height - mode.bottom :])
+            if deep
+            else self._displayed(image)
+        )
+        self._repeats.check(image)
+        if deep:
+            self._jumps.check(image, frame.calibration, time_s)
         frame.time_s = time_s
         return frame
 
@@ -52,13 +57,13 @@ class Readout:
             # A gimbal's boot logo or its daylight camera, which the thermal picture may yet replace.
             raise UnusableError(f"pictures that are not thermal: {error}") from None
 
-    def _measured(self, counts: Pixels, footer: Pixels | None) -> Frame:
+    def _measured(self, counts: Pixels, mode: Mode, footer: Pixels) -> Frame:
         reject_half_filled(counts)
         if self._model.packed_counts:
             reject_grey_picture(counts)
-        if footer is None:
+        if not (self._model.lepton_footer and footer.size):
             declared = self._settings.source.scale is not None
-            return self._interpreter.frame(counts, None if declared else self._model.scale)
+            return self._interpreter.frame(counts, None if declared else self._model.scale_in(mode))
         if scale := lepton.read_footer(footer):
             return self._interpreter.frame(counts, scale)
         self._warn("the Lepton sends no temperatures: it is not radiometric, or its AGC is on or TLinear off")

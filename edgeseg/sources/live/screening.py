@@ -49,24 +49,31 @@ class Leftovers:
             raise UnusableError(HALF_FILLED)
 
 
-class Screen:
-    """For 16-bit frames, in which noise rules out an exact repeat, and no gain control moves every pixel."""
+class Repeats:
+    """A sensor's noise rules out an exact repeat: it is padding up to the video's rate, or a freeze."""
+
+    def __init__(self, previous: Pixels | None = None) -> None:
+        self.previous = previous
+
+    def check(self, image: Pixels) -> None:
+        previous, self.previous = self.previous, image
+        if (
+            previous is not None
+            and np.array_equal(sample(previous), sample(image))
+            and np.array_equal(previous, image)
+        ):
+            raise UnusableError("repeats of one frozen frame")
+
+
+class Jumps:
+    """For 16-bit frames, in which no gain control moves every pixel at once."""
 
     def __init__(self, settle_s: float) -> None:
         self._settle_s = settle_s
-        self._previous: Pixels | None = None
         self._accepted: Pixels | None = None
         self._jumped_at_s: float | None = None
 
     def check(self, counts: Pixels, calibration: Calibration | None, time_s: float) -> None:
-        previous, self._previous = self._previous, counts
-        if (
-            previous is not None
-            and np.array_equal(sample(previous), sample(counts))
-            and np.array_equal(previous, counts)
-        ):
-            raise UnusableError("repeats of one frozen frame")
-
         values = calibration.to_celsius(sample(counts)) if calibration else sample(counts).astype(np.float32)
         if not self._has_jumped(values, JUMP_K if calibration else JUMP_COUNTS):
             self._jumped_at_s = None

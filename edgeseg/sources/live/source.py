@@ -7,10 +7,12 @@ from pathlib import Path
 
 from edgeseg.errors import SourceDownError, SourceError
 from edgeseg.records.frame import Frame
+from edgeseg.records.pixels import Pixels
 from edgeseg.settings import Settings
 from edgeseg.sources.live.addresses import FIND_CAMERA, is_device_number, is_gstreamer, is_url
 from edgeseg.sources.live.camera import Camera, UnusableError
 from edgeseg.sources.live.readout import Readout
+from edgeseg.sources.live.screening import Repeats
 from edgeseg.sources.live.stream import StreamCamera
 from edgeseg.sources.live.usb import find_camera
 from edgeseg.sources.live.v4l2 import V4l2Camera
@@ -18,6 +20,9 @@ from edgeseg.sources.source import Source
 
 EXPLAIN_SILENCE_AFTER_S = 1.0
 NOTICE_SHOWN_S = 5.0
+
+# The last picture of each camera that was given up on: reopening a frozen one must not make its picture new.
+_last_pictures: dict[str, Pixels | None] = {}
 
 
 def open_live(address: str, settings: Settings) -> Source:
@@ -49,7 +54,8 @@ class LiveSource(Source):
     def __init__(self, camera: Camera, settings: Settings) -> None:
         super().__init__(camera.name, "live", self._frames())
         self._camera, self._timeout_s = camera, settings.camera.timeout_s
-        self._readout = Readout(camera.model, settings, self._warn_for_a_while)
+        self._repeats = Repeats(_last_pictures.get(camera.name))
+        self._readout = Readout(camera.model, settings, self._repeats, self._warn_for_a_while)
         self._warned_s = 0.0
 
     def close(self) -> None:
@@ -73,6 +79,7 @@ class LiveSource(Source):
             except UnusableError as kind:
                 silent_s = time.monotonic() - asked_s
                 if silent_s > self._timeout_s:
+                    _last_pictures[self.name] = self._repeats.previous
                     raise SourceDownError(
                         f"{self.name}: for {self._timeout_s} s, nothing but {kind}"
                     ) from None

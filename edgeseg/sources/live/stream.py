@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from urllib.parse import urlsplit
 
 import cv2
+import numpy as np
 
 from edgeseg.errors import FrameError, SourceDownError, SourceError
 from edgeseg.records.pixels import Pixels
@@ -15,10 +16,11 @@ from edgeseg.settings import Settings
 from edgeseg.sources.ffmpeg import Video
 from edgeseg.sources.live.addresses import redact
 from edgeseg.sources.live.backlog import Backlog
-from edgeseg.sources.live.camera import UnusableError
+from edgeseg.sources.live.camera import STALE_S, UnusableError
 from edgeseg.sources.live.models import choose_model
 
 SCHEMES = ("rtsp", "rtsps", "http", "https", "rtmp", "rtp", "tcp", "udp")
+OLDEST_S = 3.0
 # TCP, because a lost packet smears the picture. No search for the frame rate, which outlasts the time-out
 # on a slow stream.
 OPTIONS_VARIABLE, OPTIONS = "OPENCV_FFMPEG_CAPTURE_OPTIONS", "rtsp_flags;prefer_tcp|fpsprobesize;0"
@@ -58,10 +60,17 @@ class StreamCamera:
             return picture, self._when_due(now_s)
         if self._backlog.is_stale(self._video.time_s, now_s, waited=now_s - asked_s > 2 * busy_s + 0.005):
             raise UnusableError("frames that come too late, from a blocked network or an overloaded board")
-        return picture, now_s
+        return picture, now_s - self._excess_age_s() if picture.dtype == np.uint16 else now_s
 
     def close(self) -> None:
         self._video.close()
+
+    def _excess_age_s(self) -> float:
+        """Lossless counts can outgrow their link, and come in a container that has their true times."""
+        if self._backlog.unforgiven_s > OLDEST_S:
+            raise SourceDownError(f"{self.name}: the stream falls behind; lower its frame rate")
+        # A little lag may be no more than the drift between two clocks.
+        return max(self._backlog.unforgiven_s - STALE_S, 0)
 
     def _when_due(self, now_s: float) -> float:
         """A file on a web server would come all at once and be dropped unseen, so keep to its own pace."""
@@ -81,7 +90,8 @@ def _checked(url: str) -> str:
         misplaced = True
     if misplaced:
         raise SourceError(
-            "not a valid URL; in a password write / ? # [ ] as %2F %3F %23 %5B %5D, and after it @ as %40"
+            "not a URL like rtsp://user:password@host/path; "
+            "in a password write / ? # [ ] as %2F %3F %23 %5B %5D, and after it @ as %40"
         )
     if parts.scheme not in SCHEMES:
         raise SourceError(f"a stream's address begins with one of {', '.join(SCHEMES)}")

@@ -1,7 +1,7 @@
 """A recording, or one segment of it, as a source."""
 
-import logging
 import zlib
+from collections.abc import Callable
 from contextlib import closing, suppress
 from pathlib import Path
 
@@ -27,8 +27,6 @@ from edgeseg.sources.recording.segment import (
 )
 from edgeseg.sources.source import Source
 
-log = logging.getLogger(__name__)
-
 MAX_INDEX_BYTES = MAX_FRAMES * 8192
 
 
@@ -43,12 +41,22 @@ def is_recording(path: str | Path) -> bool:
 def open_recording(path: str | Path, settings: SourceSettings | None = None) -> Source:
     """A scale in `settings` serves the frames that were recorded without one."""
     indexes = _indexes(Path(path))
-    count = sum(len(_read_index(index)[1]) for index in indexes)
-    losses: list[str] = []
-    source = Source(str(path), "video", _frames(Path(path), indexes, losses), count=count, skipped=losses)
+    counts = {index: len(_read_index(index)[1]) for index in indexes}
+    fps = _frame_rate(max(counts, key=counts.__getitem__)) if counts else None
+    frames = _frames(Path(path), indexes, lambda line: source.lose(line))
+    source: Source = Source(str(path), "video", frames, fps, sum(counts.values()))
     if settings and settings.scale:
         source.frames = _scaled(source.frames, Interpreter(settings, source.warn), source)
     return source
+
+
+def _frame_rate(index: Path) -> float | None:
+    lines = _read_index(index)[1][:-1]  # A power cut may have torn the last.
+    with suppress(msgspec.DecodeError, ValueError, IndexError):
+        first, last = (msgspec.json.decode(lines[end], type=Entry) for end in (0, -1))
+        if last.time_s > first.time_s and not first.still:
+            return (len(lines) - 1) / (last.time_s - first.time_s)
+    return None
 
 
 def _scaled(frames: Frames, interpreter: Interpreter, source: Source) -> Frames:
@@ -95,7 +103,7 @@ def _read_index(path: Path) -> tuple[Header | None, list[bytes]]:
         raise SourceError(f"{path}: {error.strerror}") from None
 
 
-def _frames(path: Path, indexes: list[Path], losses: list[str]) -> Frames:
+def _frames(path: Path, indexes: list[Path], lose: Callable[[str], None]) -> Frames:
     total = 0
     for index in indexes:
         header, lines = _read_index(index)
@@ -107,8 +115,7 @@ def _frames(path: Path, indexes: list[Path], losses: list[str]) -> Frames:
         if not total and index == indexes[-1]:
             raise SourceError(f"{path}: the recording holds no whole frame")
         if whole < max(len(lines), 1):
-            losses.append(f"{index.with_suffix(VIDEO)}: cut short or damaged after {whole} frames")
-            log.warning("%s", losses[-1])
+            lose(f"{index.with_suffix(VIDEO)}: cut short or damaged after {whole} frames")
 
 
 def _whole_frames(video_path: Path, header: Header, lines: list[bytes]) -> Frames:
