@@ -4,7 +4,8 @@ import cv2
 import numpy as np
 
 from edgeseg.clustering.filters import wiener
-from edgeseg.clustering.grey import Floats, Grey, Plane
+from edgeseg.clustering.grey import Grey
+from edgeseg.clustering.levels import Floats, Plane
 from edgeseg.clustering.threads import bands, share
 from edgeseg.settings.clustering import ClusteringSettings
 

@@ -8,7 +8,8 @@ from msgspec.structs import astuple, replace
 
 from edgeseg.clustering.denoise import denoised
 from edgeseg.clustering.fcm import Fcm
-from edgeseg.clustering.grey import Grey, Plane
+from edgeseg.clustering.grey import Grey
+from edgeseg.clustering.levels import Floats, Plane
 from edgeseg.clustering.model import Model, shift
 from edgeseg.clustering.threads import threads_for
 from edgeseg.errors import SettingsError
@@ -18,6 +19,7 @@ from edgeseg.settings.clustering import ClusteringSettings
 
 DEFAULT_CLASSES = 3
 LEAST_SIDE_TO_HALVE_PX = 32
+RECHECK_FRAMES, MOST_RECHECK_FRAMES = 8, 128
 
 
 class Allowance(NamedTuple):
@@ -63,17 +65,18 @@ class Driver:
         self._kind, self._settings = kind, settings
         self._classes = class_count(settings, kind.fixed_classes)
         self._denoises = kind.denoises if settings.denoise is None else settings.denoise
-        self._memory: Memory | None = None
+        self.reset()
 
     def reset(self) -> None:
-        self._memory = None
+        self._memory: Memory | None = None
+        self._frames_unchecked, self._recheck_frames = 0, RECHECK_FRAMES
 
     def segment(self, pixels: Pixels, effort: Effort) -> Segmentation:
         frame = Grey.of(pixels, threads_for(pixels.size, self._settings.threads), ALLOWANCES[effort].row_step)
         if not frame.top:
             return self._flat(frame)
         model = self._model(frame, effort)
-        memory, iterations, warm = self._fit(model, frame, ALLOWANCES[effort])
+        memory, iterations, warm = self._fit(model, frame, effort)
         self._memory = memory
         return self._result(model, frame, memory.centres, iterations, warm)
 
@@ -86,23 +89,37 @@ class Driver:
             grey = grey.halved()
         return self._kind(denoised(grey, settings) if self._denoises else grey, settings, self._classes)
 
-    def _fit(self, model: Model, frame: Grey, allowance: Allowance) -> tuple[Memory, int, bool]:
-        """Warm if the scene is still the same, else cold.
-
-        A cut, a jump of the camera's gain, and another optimum overtaking ours all make the guess jump.
-        """
+    def _fit(self, model: Model, frame: Grey, effort: Effort) -> tuple[Memory, int, bool]:
+        """Warm if the scene is still the same, else cold. A cut or a jump of gain makes the guess jump."""
         shape, low, span, last = frame.pixels.shape, frame.low, frame.span, self._memory
         guess = model.guess()
         landmarks = [low + span * centre for centre in guess.tolist()]
         iterations, warm = 0, False
         if last and last.shape == shape and shift(last.guess, landmarks) <= self._settings.scene_cut:
             model.start_warm(np.array([min(max((centre - low) / span, 0.0), 1.0) for centre in last.centres]))
-            iterations = model.converge(allowance.warm_iterations, warm=True)
-            warm = not model.collapsed()
+            iterations = model.converge(ALLOWANCES[effort].warm_iterations, roughly=True)
+            warm = not (model.collapsed() or self._has_strayed(model, guess, effort))
+        else:
+            self.reset()
         if not warm:
             model.start_cold(guess)
-            iterations += model.converge(allowance.cold_iterations)
+            iterations += model.converge(ALLOWANCES[effort].cold_iterations)
         return Memory(shape, landmarks, [low + span * centre for centre in model.centres()]), iterations, warm
+
+    def _has_strayed(self, model: Model, guess: Floats, effort: Effort) -> bool:
+        """A warm fit keeps to its own optimum as the scene drifts, so now and then ask what a cold one finds.
+
+        The miniature can be wrong, and cold starts are slow: each alarm in a row doubles the wait.
+        """
+        self._frames_unchecked += 1
+        if self._frames_unchecked < self._recheck_frames or effort != Effort.FULL:
+            return False
+        strayed = model.distance_to_cold(guess) > self._settings.scene_cut / 2
+        self._frames_unchecked = 0
+        self._recheck_frames = (
+            min(2 * self._recheck_frames, MOST_RECHECK_FRAMES) if strayed else RECHECK_FRAMES
+        )
+        return strayed
 
     def _result(
         self, model: Model, frame: Grey, centres: list[float], iterations: int, warm: bool

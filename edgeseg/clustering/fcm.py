@@ -3,7 +3,8 @@
 import numpy as np
 
 from edgeseg.clustering.fuzzy import member, move_centres, squared_distances, suppress, winners
-from edgeseg.clustering.grey import Floats, Grey, Labels, Plane
+from edgeseg.clustering.grey import Grey
+from edgeseg.clustering.levels import Floats, Labels, Plane
 from edgeseg.clustering.model import Model
 from edgeseg.jit import kernel
 from edgeseg.settings.clustering import ClusteringSettings

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from edgeseg.clustering.grey import Plane
+from edgeseg.clustering.levels import Plane
 from edgeseg.clustering.threads import bands, share
 from edgeseg.jit import kernel
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from edgeseg.clustering.grey import Floats, Labels
+from edgeseg.clustering.levels import Floats, Labels
 from edgeseg.jit import kernel
 
 TINY = 1e-12

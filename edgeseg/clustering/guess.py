@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from edgeseg.clustering.grey import Floats, Histogram
+from edgeseg.clustering.levels import Floats, Histogram
 from edgeseg.jit import kernel
 
 GROUPS = 96

@@ -4,7 +4,8 @@ import numpy as np
 
 from edgeseg.clustering.fcm import Fcm
 from edgeseg.clustering.fuzzy import TINY, member, winners
-from edgeseg.clustering.grey import Floats, Grey, Labels
+from edgeseg.clustering.grey import Grey
+from edgeseg.clustering.levels import Floats, Labels
 from edgeseg.settings.clustering import ClusteringSettings
 
 

@@ -1,5 +1,6 @@
 """What every published method has in common: a start, an iteration, and a rule for stopping."""
 
+import copy
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
@@ -9,14 +10,16 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from edgeseg.clustering.grey import Floats, Grey, Labels, Plane
+from edgeseg.clustering.grey import Grey
 from edgeseg.clustering.guess import best_centres, even_centres
+from edgeseg.clustering.levels import Floats, Labels, Plane
 from edgeseg.records.segmentation import Neutrosophic
 from edgeseg.settings.clustering import ClusteringSettings
 
 LEAST_RATIO, MOST_RATIO, LEAST_COSINE = 0.3, 1.3, 0.9
 LONGEST_LEAP = 6.0
 """In steps."""
+TRIAL_ITERATIONS = 40
 
 
 class Model(ABC):
@@ -27,12 +30,17 @@ class Model(ABC):
     """Whether it looks at neighbours, so that a smaller frame saves more than a smaller histogram."""
     denoises: ClassVar[bool] = False
     paper_tolerance: ClassVar[float] = 1e-5
-    cold_tolerance: ClassVar[float] = 0.002
-    warm_tolerance: ClassVar[float] = 0.002
-    """These two bound the centres' last move, as a share of their spread."""
+    fine_tolerance: ClassVar[float] = 1e-4
+    rough_tolerance: ClassVar[float] = 0.002
+    """These two bound the centres' last move, as a share of their spread.
+
+    A cold start has one chance. A warm one can be rough, because the next frame carries on from it.
+    """
     least_iterations: ClassVar[int] = 1
     most_iterations: ClassVar[int] = 300
 
+    least_spread = 1e-12
+    """Centres that close in on each other would never settle by a share of their own spread."""
     u: NDArray[Any]
     """The memberships, in whatever layout the method keeps them."""
     v: Floats
@@ -77,18 +85,35 @@ class Model(ABC):
         even = self.settings.start == "even"
         self.start(even_centres(self.grey.histogram.x, self.classes) if even else guess)
 
+    def miniature(self) -> "Model":
+        """The same problem, small enough to solve from cold in mid-stream. A histogram already is."""
+        return copy.copy(self)
+
+    def distance_to_cold(self, guess: Floats) -> float:
+        """About how far from here a cold start would settle, as a share of the centres' spread.
+
+        Both fits are rerun on the miniature, whose own bias then cancels.
+        """
+        trial = self.miniature()
+        trial.start_warm(np.array(self.centres()))
+        trial.converge(TRIAL_ITERATIONS)
+        from_here = trial.centres()
+        trial.start_cold(guess)
+        trial.converge(TRIAL_ITERATIONS)
+        return shift(from_here, trial.centres(), self.least_spread)
+
     def collapsed(self) -> bool:
         """Whether some centre is the nearest to no pixel."""
         x = self.grey.histogram.x
         boundaries = [(lower + upper) / 2 for lower, upper in pairwise(sorted(self.centres()))]
         return len({0, *x.searchsorted(boundaries).tolist(), len(x)}) <= self.classes
 
-    def converge(self, allowance: int | None = None, warm: bool = False) -> int:
+    def converge(self, allowance: int | None = None, roughly: bool = False) -> int:
         """Iterate until settled or out of allowance, and return the number of iterations."""
         limit = self.settings.max_iterations or self.most_iterations
         limit = min(limit, allowance or limit)
         if self.settings.stop == "centres":
-            usual = self.warm_tolerance if warm else self.cold_tolerance
+            usual = self.rough_tolerance if roughly else self.fine_tolerance
             steps = self._centre_steps(self.settings.tolerance or usual)
         else:
             steps = self._membership_steps(self.settings.tolerance or self.paper_tolerance)
@@ -110,7 +135,7 @@ class Model(ABC):
         while True:
             before = self.v.copy()
             self.step()
-            yield shift(before[:, 0].tolist(), self.v[:, 0].tolist()) <= tolerance
+            yield shift(before[:, 0].tolist(), self.v[:, 0].tolist(), self.least_spread) <= tolerance
             move = self.v - before
             ratio = 0 if last_move is None else _ratio(last_move[:, 0], move[:, 0])
             if leapt and ratio <= 0:
@@ -134,7 +159,7 @@ def _ratio(first: Floats, second: Floats) -> float:
     return along / first_square if along > LEAST_COSINE * math.sqrt(first_square * (second @ second)) else 0
 
 
-def shift(before: list[float], after: list[float]) -> float:
+def shift(before: list[float], after: list[float], least_spread: float = 1e-12) -> float:
     """The furthest that a centre moved, as a share of the centres' spread."""
     furthest = max(abs(new - old) for old, new in zip(before, after, strict=True))
-    return furthest / max(max(after) - min(after), 1e-12)
+    return furthest / max(max(after) - min(after), least_spread)

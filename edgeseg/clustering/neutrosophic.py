@@ -7,7 +7,8 @@ import numpy as np
 from edgeseg.clustering.fcm import Fcm, fcm_centres
 from edgeseg.clustering.filters import edge_strength, gaussian_falloff, varying_blur
 from edgeseg.clustering.fuzzy import TINY, member, winners
-from edgeseg.clustering.grey import Floats, Grey, Labels, Plane
+from edgeseg.clustering.grey import Grey
+from edgeseg.clustering.levels import Floats, Labels, Plane
 from edgeseg.records.pixels import Mask
 from edgeseg.records.segmentation import Neutrosophic
 from edgeseg.settings.clustering import ClusteringSettings
@@ -18,9 +19,9 @@ class Ncm(Fcm):
 
     paper_tolerance = 1e-4
 
-    def __init__(self, grey: Grey, settings: ClusteringSettings, classes: int) -> None:
-        super().__init__(grey, settings, classes)
-        self.weights: Floats = np.array(settings.weights)
+    def start(self, centres: Floats) -> None:
+        super().start(centres)
+        self.weights: Floats = np.array(self.settings.weights)
 
     def start_cold(self, guess: Floats) -> None:
         self.start(fcm_centres(self, guess))

@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from edgeseg.clustering.fcm import Fcm
 from edgeseg.clustering.filters import box_mean
-from edgeseg.clustering.grey import Floats, Grey, Plane, occupied
+from edgeseg.clustering.grey import Grey
+from edgeseg.clustering.levels import Floats, Plane, occupied
 from edgeseg.jit import kernel
 from edgeseg.records.pixels import Mask
 from edgeseg.settings.clustering import ClusteringSettings
@@ -48,7 +49,7 @@ def rough_region(x: Plane, missing: Mask | None, settings: ClusteringSettings) -
     )
     tables = np.zeros((4, STEPS + 2))
     _count_weighted(smooth.pixels, by_row, by_column, np.empty(x.shape[1], np.uint16), tables)
-    smooth.histogram = occupied(tables)
+    smooth.histogram = occupied(tables, 0, STEPS)
     present = np.ones(x.shape, bool) if missing is None else ~missing
     nothing = Region(None, x, present, present)
     if len(smooth.histogram.levels) < 2:
@@ -56,7 +57,7 @@ def rough_region(x: Plane, missing: Mask | None, settings: ClusteringSettings) -
 
     fcm = Fcm(smooth, settings, CLASSES)
     fcm.start_cold(fcm.guess())
-    fcm.converge()
+    fcm.converge(roughly=True)
     bright = (fcm.labels() == int(fcm.v.argmax())) & present
 
     count, pieces = cv2.connectedComponents(bright.view(np.uint8), connectivity=8)

@@ -1,6 +1,8 @@
 """The methods in which a pixel's neighbours have a say in every iteration."""
 
+import copy
 import math
+from abc import abstractmethod
 from typing import cast
 
 import numpy as np
@@ -9,13 +11,16 @@ from edgeseg.clustering import sweeps
 from edgeseg.clustering.fcm import fcm_centres
 from edgeseg.clustering.filters import Values, local_variance
 from edgeseg.clustering.fuzzy import TINY, winners
-from edgeseg.clustering.grey import Floats, Grey, Labels, Plane
+from edgeseg.clustering.grey import Grey
+from edgeseg.clustering.levels import Floats, Labels, Plane
 from edgeseg.clustering.model import Model
 from edgeseg.clustering.region import PAPER_DIAGONAL_PX, rough_region
 from edgeseg.clustering.threads import Band, bands, share
 from edgeseg.settings.clustering import ClusteringSettings
 
 MOST_POSITION_EXPONENT = 20
+MINIATURE_PIXELS = 16_000
+LEAST_STRIDE = 3
 
 
 class Spatial(Model):
@@ -24,12 +29,24 @@ class Spatial(Model):
     # The first iteration begins from memberships that know nothing of their neighbours.
     least_iterations = 2
     most_iterations = 100
-    # Iterations are dear. In a stream the next frame carries on from here, but a still has one chance.
-    cold_tolerance, warm_tolerance = 0.001, 0.01
+    # Iterations are dear.
+    fine_tolerance, rough_tolerance = 0.001, 0.01
 
     def __init__(self, grey: Grey, settings: ClusteringSettings, classes: int) -> None:
         super().__init__(grey, settings, classes)
         self.bands = bands(grey.pixels.shape, grey.threads)
+
+    def miniature(self) -> Model:
+        height, width = self.grey.pixels.shape
+        stride = max(LEAST_STRIDE, math.isqrt(height * width // MINIATURE_PIXELS))
+        small = copy.copy(self)
+        small.bands = bands((-(-height // stride), -(-width // stride)), 1)
+        small.keep_only(slice(None, None, stride))
+        return small
+
+    @abstractmethod
+    def keep_only(self, lines: slice) -> None:
+        """Replace each per-pixel array by one of its own that holds these rows and columns."""
 
     def move_centres(self, row_sums: Floats) -> None:
         """From each row's and class's weight, followed by its weighted features."""
@@ -44,6 +61,9 @@ class Flicm(Spatial):
         super().__init__(grey, settings, classes)
         self.x = grey.with_gaps(grey.plane())
         self.u = np.empty((classes, *self.x.shape), np.float32)
+
+    def keep_only(self, lines: slice) -> None:
+        self.x, self.u = self.x[lines, lines].copy(), self.u[:, lines, lines].copy()
 
     def start_cold(self, guess: Floats) -> None:
         self.start(fcm_centres(self, guess))
@@ -96,6 +116,7 @@ class Difcm(Spatial):
             np.subtract(1, x, out=x)
         self.region = rough_region(x, grey.missing, settings)
         e, mean_variance = local_variance(x, grey.threads)
+        self.least_spread = math.sqrt(mean_variance)  # On pure noise both centres head for the mean.
         e += mean_variance
         np.divide(settings.omega * mean_variance, e, out=e)
         self.scene = sweeps.Scene(
@@ -105,8 +126,17 @@ class Difcm(Spatial):
             np.float32(settings.lambda_),
             np.float32(settings.m),
         )
-        self.u = np.empty_like(x)
-        self._work = {band: sweeps.work_rows(sweeps.DIFCM_TERMS, x.shape[1]) for band in self.bands}
+        self._allocate()
+
+    def _allocate(self) -> None:
+        self.u = np.empty_like(self.scene.x)
+        self._work = {band: sweeps.work_rows(sweeps.DIFCM_TERMS, self.u.shape[1]) for band in self.bands}
+
+    def keep_only(self, lines: slice) -> None:
+        x, e, by_row, by_column, *constants = self.scene
+        kept = x[lines, lines], e[lines, lines], by_row[lines], by_column[lines]
+        self.scene = sweeps.Scene._make((*(array.copy() for array in kept), *constants))
+        self._allocate()
 
     def _oriented(self, centres: Floats) -> Floats:
         """Between the frame's scale, cool class first, and the target's scale, background first."""

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from edgeseg.clustering.grey import Floats, Plane
+from edgeseg.clustering.levels import Floats, Plane
 from edgeseg.jit import kernel
 
 ZERO, HALF, ONE = np.float32(0), np.float32(0.5), np.float32(1)

@@ -27,9 +27,9 @@ def threads_for(frame_pixels: int, asked: int | None) -> int:
 
 
 @lru_cache
-def bands(shape: tuple[int, ...], threads: int, least_pixels: int = BAND_PIXELS) -> tuple[Band, ...]:
+def bands(shape: tuple[int, ...], threads: int) -> tuple[Band, ...]:
     height, width = shape
-    count = max(1, min(threads, height * width // least_pixels, height // 2))
+    count = max(1, min(threads, height * width // BAND_PIXELS, height // 2))
     return tuple(pairwise([*(height * index // count // 2 * 2 for index in range(count)), height]))
 
 

@@ -5,12 +5,10 @@ import itertools
 import os
 import platform
 import time
-import zlib
 from collections.abc import Callable, Mapping, Sequence
 from importlib.metadata import version
 
 import cv2
-import numpy as np
 from msgspec import Struct, structs
 
 from edgeseg.clustering import Segmenter
@@ -18,6 +16,7 @@ from edgeseg.evaluation import baselines
 from edgeseg.evaluation.output import with_progress
 from edgeseg.pipeline import Pipeline
 from edgeseg.records.frame import Frame
+from edgeseg.records.packing import pack_mask
 from edgeseg.settings import Settings
 from edgeseg.sources.simulator import Simulator
 
@@ -138,7 +137,7 @@ def _pipeline(settings: Settings, warm: bool) -> Work:
     def work(frame: Frame) -> None:
         if not warm:
             pipeline.finish()
-        zlib.compress(np.packbits(pipeline.process(frame).mask).tobytes(), 1)
+        pack_mask(pipeline.process(frame).mask)
 
     return work
 

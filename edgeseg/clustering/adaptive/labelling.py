@@ -22,14 +22,15 @@ class Rule(NamedTuple):
     def mask(self, pixels: Pixels) -> Mask:
         return self._apply(pixels, np.empty((1, pixels.shape[1]), np.float32))
 
-    def memberships(self, pixels: Pixels) -> Floats:
-        """Fuzzy c-means with m = 2, the cool class first. A pixel beyond a centre belongs wholly to it."""
+    def memberships(self, pixels: Pixels, m: float) -> Floats:
+        """Fuzzy c-means', the cool class first. A pixel beyond a centre belongs wholly to it."""
         values = np.empty(pixels.shape, np.float32)
         self._apply(pixels, values)
         terms = terms_at(axis(pixels.shape[1]), axis(pixels.shape[0])[:, None])
         background, contrast = (sum(map(np.multiply, surface, terms)) for surface in self.model)
         z = np.clip((self.sign * values - background) / np.maximum(contrast, self.least_contrast), 0, 1)
-        target = z**2 / (z**2 + (1 - z) ** 2)
+        pull, push = z ** (2 / (m - 1)), (1 - z) ** (2 / (m - 1))
+        target = pull / (pull + push)
         return np.nan_to_num(np.array([1 - target, target][:: self.sign], np.float32))
 
     def _apply(self, pixels: Pixels, values: Floats) -> Mask:

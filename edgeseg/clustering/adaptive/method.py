@@ -37,10 +37,10 @@ TERMS = {"curved": surfaces.QUADRATIC, "plane": surfaces.PLANE, "level": surface
 # Twice that of the histogram methods: the samples pin the centres down no better.
 DEFAULT_TOLERANCE = 0.004
 DEFAULT_ITERATIONS = 30
-# Classes that overlap this much have several optima. So that a flight is not stuck with a poor one, a cold
-# start competes with the warm one every few frames.
+# So that a flight is not stuck in a poor optimum, a cold start competes with the warm one every so many
+# frames: more often if the classes overlap by more than DOUBTFUL, when there are several optima.
+RECHECK_FRAMES, DOUBTFUL_RECHECK_FRAMES = 20, 4
 DOUBTFUL = 0.45
-RECHECK_FRAMES = 4
 # Neighbours that can move a pixel by only this share of the contrast are not worth their time.
 NEGLIGIBLE_REACH = 0.05
 # These two are in deviations of the noise. The second keeps speckle out where the contrast fades.
@@ -80,7 +80,7 @@ class Adaptive:
         flat = contrast <= samples.resolution and not mask.any()
         labels = mask if self._sign > 0 or flat else ~(mask | np.isnan(pixels))
         centres = np.array(sorted(self._sign * (level + height) for height in (0, 0 if flat else contrast)))
-        memberships = rule.memberships(pixels) if self._settings.memberships else None
+        memberships = rule.memberships(pixels, self._settings.m) if self._settings.memberships else None
         return Segmentation(mask, labels.view(np.uint8), centres, fit.iterations, warm, memberships)
 
     def _fit(self, samples: Samples, shape: tuple[int, ...], effort: Effort) -> tuple[Fit, bool]:
@@ -94,10 +94,10 @@ class Adaptive:
             fit = self._refined(samples, fit, limit - 1)
 
         self._frames_since_cold += 1
-        doubtful = self._evidence > DOUBTFUL and self._frames_since_cold >= RECHECK_FRAMES
-        if not warm or (doubtful and effort == Effort.FULL):
+        wait = DOUBTFUL_RECHECK_FRAMES if self._evidence > DOUBTFUL else RECHECK_FRAMES
+        if not warm or (self._frames_since_cold >= wait and effort == Effort.FULL):
             self._frames_since_cold = 0
-            model, trials = surfaces.cold_start(samples.coarse(), self._terms)
+            model, trials = surfaces.cold_start(samples.coarse(), self._terms, self._settings.m)
             cold = self._refined(samples, Fit(model, fit.iterations + trials, math.inf), limit)
             kept = warm and surfaces.misfit(samples, fit.model) <= surfaces.misfit(samples, cold.model)
             fit = fit._replace(iterations=cold.iterations) if kept else cold
@@ -109,5 +109,7 @@ class Adaptive:
 
     def _refined(self, samples: Samples, fit: Fit, limit: int) -> Fit:
         model = fit.model.copy()
-        iterations, moved = surfaces.refine(samples, model, self._terms, self._tolerance, limit)
+        iterations, moved = surfaces.refine(
+            samples, model, self._terms, self._settings.m, self._tolerance, limit
+        )
         return Fit(model, fit.iterations + iterations, moved)

@@ -105,8 +105,9 @@ def _gather(
 
 
 def _has_three_levels(values: Floats) -> bool:
-    others = values[values != values[0]]
-    return bool((others != others[:1]).any())
+    if len(set(values[:32].tolist())) > 2:  # Nearly always, and much quicker.
+        return True
+    return np.unique(values).size > 2
 
 
 @kernel

@@ -35,7 +35,7 @@ PLANE_HANDICAP = 1.2
 FAR = 2.5
 
 
-def cold_start(samples: Samples, count: int) -> tuple[Model, int]:
+def cold_start(samples: Samples, count: int, m: float) -> tuple[Model, int]:
     """The better of two short trials, and the iterations spent.
 
     A level background suits a horizon, which a plane would lean across. A plane suits a graded sky.
@@ -51,18 +51,22 @@ def cold_start(samples: Samples, count: int) -> tuple[Model, int]:
         _settle_under(values, terms, model[0], start, heights)
         heights.partition(high)
         model[1, 0] = heights[high] if heights[high] >= samples.resolution else heights[high:].max()
-        spent, _ = refine(samples, model, min(count, PLANE), 0.0, TRIAL_ITERATIONS)
+        spent, _ = refine(samples, model, min(count, PLANE), m, 0.0, TRIAL_ITERATIONS)
         trials.append((misfit(samples, model) * (PLANE_HANDICAP if start == PLANE else 1), spent, model))
     return min(trials, key=lambda trial: trial[0])[2], sum(trial[1] for trial in trials)
 
 
-def refine(samples: Samples, model: Model, count: int, tolerance: float, limit: int) -> tuple[int, float]:
+def refine(
+    samples: Samples, model: Model, count: int, m: float, tolerance: float, limit: int
+) -> tuple[int, float]:
     """Improve `model` in place. Returns the iterations, and how far the last one moved the centres.
 
     The movement is a share of the contrast, and infinite if a class is empty.
     """
     model[1, 0] = max(model[1, 0], samples.resolution)
-    return _iterate(samples.values, samples.terms, model, count, samples.resolution, tolerance, limit)
+    return _iterate(
+        samples.values, samples.terms, model, count, float(m), samples.resolution, tolerance, limit
+    )
 
 
 def least_contrast(samples: Samples, model: Model) -> float:
@@ -82,6 +86,8 @@ def lifted(samples: Samples, model: Model, past_evidence: float | None) -> tuple
     least = least_contrast(samples, model)
     _, overlap, far_count, far_total = _survey(samples.values, samples.terms, model, least)
     standing_out = (far_count / (0.01 * samples.values.size)) ** 0.5
+    if overlap + 0.4 * standing_out > 0.9:  # Below this no lift is in sight, and sorting takes time.
+        standing_out = min(standing_out, 1) * _openness(samples.values)
     mere_noise = 2 - model[1, 0] / samples.noise if samples.noise else 0
     # Halves of a bell curve overlap by 1.25, and equipment against the sky by under 0.6. Overlap alone is not
     # enough: a pylon over mottled ground is better split roughly than not at all.
@@ -101,18 +107,27 @@ def lifted(samples: Samples, model: Model, past_evidence: float | None) -> tuple
     return model, evidence
 
 
+def _openness(values: Floats) -> float:
+    """1 for a texture, whose two tails are alike. 0 for a close-up: a warm bulk with scraps of cold sky."""
+    ranks = [values.size // 50, values.size // 2, values.size * 49 // 50]
+    low, middle, high = np.sort(values)[ranks].tolist()
+    return min(max((high - middle) / (middle - low) - 0.4, 0) / 0.3, 1) if middle > low else 1
+
+
 @kernel
 def _iterate(
-    values: Floats, terms: Floats, model: Model, count: int, resolution: float, tolerance: float, limit: int
+    values: Floats,
+    terms: Floats,
+    model: Model,
+    count: int,
+    m: float,
+    resolution: float,
+    tolerance: float,
+    limit: int,
 ) -> tuple[int, float]:
     work = np.empty((5, values.size), np.float32)
-    heights, contrasts, errors, background_weights, target_weights = (
-        work[0],
-        work[1],
-        work[2],
-        work[3],
-        work[4],
-    )
+    heights, contrasts, errors = work[0], work[1], work[2]
+    background_weights, target_weights = work[3], work[4]
     steps = np.empty((2, QUADRATIC))
     one, outlier = np.float32(1), np.float32(OUTLIER)
     iterations, moved = 0, np.inf
@@ -134,6 +149,14 @@ def _iterate(
             background_weights[k] = (one - membership) * (one - membership)
             target_weights[k] = membership * membership
             errors[k] = z * contrast
+        # Powers do not vectorise, so the loop above keeps to m = 2.
+        for k in range(values.size if m != 2 else 0):
+            at = errors[k] / max(contrasts[k], least)
+            losing = SUPPRESSION / (
+                1 + (max(abs(at), abs(1 - at)) / min(abs(at), abs(1 - at))) ** (2 / (m - 1))
+            )
+            background_weights[k] = (losing if at > 0.5 else 1 - losing) ** m
+            target_weights[k] = (1 - losing if at > 0.5 else losing) ** m
         alive = _refit(terms, background_weights, errors, model[0], count, BACKGROUND_STIFFNESS, steps[0])
 
         _heights(values, terms, model[0], heights)
