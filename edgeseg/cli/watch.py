@@ -12,6 +12,8 @@ import typer
 from edgeseg.cli.options import with_settings
 from edgeseg.settings import Settings
 
+PUB_WARNING = "This is the PUB port: unlike the link port, it never repeats a missed alert."
+
 
 @with_settings(keys="link.keys", insecure="link.insecure")
 def command(
@@ -43,38 +45,22 @@ def command(
     # The daemon's own settings may say "every interface".
     address = address or settings.link.address.replace("//*:", "//127.0.0.1:").replace("0.0.0.0", "127.0.0.1")
     narrator, warned = Narrator(), False
-    with (
-        Client(
-            address,
-            settings.link.keys,
-            insecure=settings.link.insecure,
-            previews=previews,
-            history=history,
-            states=True,
-            cursor=cursor,
-        ) as client,
-    ):
+    keys, insecure = settings.link.keys, settings.link.insecure
+    with Client(
+        address, keys, insecure=insecure, previews=previews, history=history, states=True, cursor=cursor
+    ) as client:
         while not stopping and (left_s := deadline_s - time.monotonic()) > 0:
-            message = client.receive(min(left_s, 0.25))
+            if (message := client.receive(min(left_s, 0.25))) is None:
+                continue
             if client.plain and not warned:
                 warned = True
-                print(
-                    "This is the PUB port: unlike the link port, it never repeats a missed alert.",
-                    file=sys.stderr,
-                )
+                print(PUB_WARNING, file=sys.stderr)
             if not isinstance(message, LinkState):
-                if message and (
-                    line := json_line(message) if json else narrator.line(message, client.flight)
-                ):
+                if line := json_line(message) if json else narrator.line(message, client.flight):
                     print(line, flush=True)
             elif message.lasting:
                 raise LinkError(message.detail)
-            else:
-                if message.state != "connecting":
-                    print(
-                        narrator.line(message, client.flight),
-                        file=sys.stderr if json else sys.stdout,
-                        flush=True,
-                    )
+            elif message.state != "connecting":
+                print(narrator.line(message, client.flight), file=sys.stderr if json else None, flush=True)
                 if until_end and message.state == "ended":
                     return

@@ -1,6 +1,7 @@
 """Where the frame loop leaves its results. Other threads store them and send them."""
 
 import time
+from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
 from typing import Any
@@ -21,6 +22,8 @@ from edgeseg.records.pixels import Mask
 from edgeseg.records.result import Result
 from edgeseg.settings import Settings
 from edgeseg.store.keeper import Keeper
+
+HURRIED_PATIENCE_S = 1.0
 
 
 class Outbox:
@@ -69,19 +72,28 @@ class Outbox:
         if health.source != "ended":
             self._server.send_status(self._status(health))
 
-    def close(self, patience_s: float = 1.0) -> None:
-        """Returns once the store and the clients that are listening have everything, or patience runs out."""
+    def close(self, patience_s: float = 1.0, hurry: Callable[[], bool] = lambda: False) -> None:
+        """Returns once the store and the clients that are listening have everything, or patience runs out.
+
+        Once `hurry()` is true, patience is a second at most, counted from this call.
+        """
         if self._closed:
             return
         self._closed = True
-        deadline_s = time.monotonic() + patience_s
+
+        def patience() -> float:
+            return min(patience_s, HURRIED_PATIENCE_S) if hurry() else patience_s
+
+        began_s = time.monotonic()
         self._keeper.set_log(self._logbook.log())
-        self._keeper.finish(patience_s)
-        health = self._health
+        self._keeper.finish(patience)
+        stored_s, health = time.monotonic(), self._health
         if health and health.source != "ended":
             health = structs.replace(health, source="ended", source_detail=health.source_detail or "stopped")
+        # However long the disk took, clients get some time for the alerts that waited on it.
         self._server.close(
-            self._status(health) if health else None, max(deadline_s - time.monotonic(), patience_s / 4)
+            self._status(health) if health else None,
+            lambda: max(began_s + patience(), stored_s + patience() / 4),
         )
         self._keeper.close()
 

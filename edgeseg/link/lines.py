@@ -3,7 +3,7 @@
 import msgspec
 
 from edgeseg.records.messages import AlertMessage, LinkState, MaskMessage, Message, Status
-from edgeseg.records.words import describe_alert, utc
+from edgeseg.records.words import describe_alert, printable, utc
 
 
 def json_line(message: Message) -> str:
@@ -35,7 +35,7 @@ class Narrator:
         else:
             return None
         # Names come from the network, and must not steer the terminal.
-        return "".join(letter if letter.isprintable() else "?" for letter in text.strip())
+        return printable(text.strip())
 
     def _facts(self, status: Status) -> list[str]:
         facts = [f"source {status.source}" + (f" ({status.source_detail})" if status.source_detail else "")]

@@ -6,6 +6,7 @@ import socket
 import threading
 import time
 from collections import deque
+from collections.abc import Callable
 
 import zmq
 from msgspec import structs
@@ -53,7 +54,7 @@ class Server:
         self._subscriptions: set[bytes] = set()
         self._frames_wanted = self._sent_frame = False
         self._published = 0
-        self._farewell: tuple[Status | None, float] | None = None
+        self._farewell: tuple[Status | None, Callable[[], float]] | None = None
         # To a subscriber XPUB is PUB. It also tells us whether there is one.
         self._publish = Door(self._context, zmq.XPUB, publish, publish_keys, settings.max_clients)
         self._link = Door(self._context, zmq.ROUTER, link, link_keys, 2 * settings.max_clients)
@@ -113,9 +114,9 @@ class Server:
         """Call when the archive has news."""
         _write_holding_gil(self._bell.fileno(), b"!", ctypes.c_size_t(1))
 
-    def close(self, last_status: Status | None = None, patience_s: float = 0.0) -> None:
-        """Wait until the clients that are listening have everything, or for `patience_s`."""
-        self._farewell = last_status, time.monotonic() + patience_s
+    def close(self, last_status: Status | None = None, deadline_s: Callable[[], float] = lambda: 0.0) -> None:
+        """Wait until the clients that are listening have everything, or until a deadline that may move."""
+        self._farewell = last_status, deadline_s
         if self._thread:
             self.wake()
             self._thread.join()
@@ -165,7 +166,7 @@ class Server:
             return False
         last_status, deadline_s = self._farewell
         self._send_waiting()
-        left_s = deadline_s - time.monotonic()
+        left_s = deadline_s() - time.monotonic()
         if left_s > 0 and not self._router.is_drained(time.monotonic()):
             return False
         if last_status:

@@ -30,7 +30,7 @@ SLOW_S = 2.0
 """Alerts wait no longer than this for the disk."""
 TIDY_PERIOD_S = 5.0
 FLUSH_S, HUNG_S = 10.0, 0.9
-"""At the end, what is left may take this long in all, and one write at least this long."""
+"""At the end, what is left may take this long in all, and no write is given up on sooner than this."""
 
 
 class Keeper:
@@ -67,7 +67,7 @@ class Keeper:
         self._calibration = frame.calibration
         if result.alerts:
             self.add_alerts(result.alerts)
-        if self._views.add(frame, result, lambda: self._makes_headway(SLOW_S)):
+        if self._views.add(frame, result, self._makes_headway):
             self._wake.set()
 
     def add_alerts(self, alerts: list[Alert]) -> None:
@@ -92,13 +92,14 @@ class Keeper:
         self._reported = state
         return state, detail
 
-    def finish(self, patience_s: float) -> None:
-        """Write all that is left, but give up on a write that takes longer than `patience_s`."""
+    def finish(self, patience_s: Callable[[], float]) -> None:
+        """Write all that is left, but give up on a write that takes longer than `patience_s()`."""
         self._finishing = True
         self._wake.set()
-        patience_s, began_s = max(patience_s, HUNG_S), time.monotonic()
-        self._thread.join(patience_s)
-        while self._makes_headway(patience_s) and time.monotonic() - began_s < FLUSH_S:
+        began_s = time.monotonic()
+        while self._thread.is_alive() and (waited_s := time.monotonic() - began_s) < FLUSH_S:
+            if min(self._write_age_s(), waited_s) > max(patience_s(), HUNG_S):
+                break
             self._thread.join(0.05)
         self.journal.release(self.journal.last, saved=False)
         if unsaved := self.journal.last - self.journal.saved:
@@ -115,8 +116,8 @@ class Keeper:
         since_s = self._busy_since_s
         return 0.0 if since_s is None else time.monotonic() - since_s
 
-    def _makes_headway(self, patience_s: float) -> bool:
-        return self._thread.is_alive() and self._write_age_s() <= patience_s
+    def _makes_headway(self) -> bool:
+        return self._thread.is_alive() and self._write_age_s() <= SLOW_S
 
     def _state(self) -> tuple[DiskState, str]:
         if self._write_age_s() > SLOW_S:

@@ -9,7 +9,7 @@ import pytest
 from benchmarks.link_faults import fault_run
 from benchmarks.link_relay import Relay
 from edgeseg import Client, Linear
-from edgeseg.link import LinkError
+from edgeseg.link import LinkError, router
 from edgeseg.store import Store
 from tests.link.aircraft import Aircraft, alert, launch, scene, take
 from tests.support import free_address
@@ -51,6 +51,21 @@ def test_a_stalled_client_delays_nobody_and_then_catches_up(aircraft):
             aircraft.find(2)
         assert numbers(awake, 400) == list(range(1, 401))
         assert numbers(sleeper, 400) == list(range(1, 401))
+
+
+def test_hurry_ends_the_wait_for_a_stalled_client(aircraft, monkeypatch):
+    monkeypatch.setattr(router, "AWAKE_S", 600)
+    hurry = threading.Event()
+    with Client(aircraft.link) as sleeper:
+        take(sleeper, "status", meanwhile=aircraft.report)
+        aircraft.find()
+        landing = threading.Thread(target=aircraft.outbox.close, args=(600, hurry.is_set), daemon=True)
+        landing.start()
+        landing.join(1.1)
+        assert landing.is_alive()
+        hurry.set()
+        landing.join(60)
+        assert not landing.is_alive()
 
 
 def test_a_client_outlives_a_reboot_a_new_store_and_the_old_store_again(tmp_path):
