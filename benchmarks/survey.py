@@ -3,6 +3,8 @@
 python -m benchmarks.survey
 """
 
+import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -17,25 +19,31 @@ from edgeseg.records.flight import Evidence
 from edgeseg.store import Store
 from tests.scenes import write_video
 
-FILES, FRAMES = 8, 300
+FILES, FRAMES = 8, 200
 
 
-def command_s(*arguments) -> float:
+def command_s(*arguments, cores: int = 1) -> float:
+    """Held to that many cores, because FFmpeg would otherwise decode on all of them even for one job."""
+    allowed = sorted(os.sched_getaffinity(0))[:cores]
     start_s = time.monotonic()
-    subprocess.run([sys.executable, "-m", "edgeseg", *map(str, arguments)], check=True, capture_output=True)
+    subprocess.run(
+        [sys.executable, "-m", "edgeseg", *map(str, arguments)],
+        check=True,
+        capture_output=True,
+        preexec_fn=lambda: os.sched_setaffinity(0, allowed),
+    )
     return time.monotonic() - start_s
 
 
 def scan(folder: Path) -> None:
     (folder / "in").mkdir()
-    for seed in range(FILES):
-        write_video(folder / f"in/{seed}.mkv", (frame.pixels for frame in simulated(FRAMES, seed=seed)))
-    command_s("scan", folder / "in/0.mkv", "--scale", "centikelvin", "--out", folder / "warm-up")
+    write_video(clip := folder / "clip.mkv", (frame.pixels for frame in simulated(FRAMES)))
+    for index in range(FILES):
+        shutil.copy(clip, folder / f"in/{index}.mkv")
+    command = ("scan", "--scale", "centikelvin", "--out")
+    command_s(*command, folder / "warm-up", clip)
     one_s, two_s = (
-        command_s(
-            "scan", folder / "in", "--scale", "centikelvin", "--out", folder / f"{jobs}", "--jobs", jobs
-        )
-        for jobs in (1, 2)
+        command_s(*command, folder / f"{jobs}", folder / "in", "--jobs", jobs, cores=jobs) for jobs in (1, 2)
     )
     print(
         f"scan: {FILES * FRAMES / one_s:.0f} frames a second on one core, {one_s / two_s:.2f} times that on two"

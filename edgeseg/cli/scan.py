@@ -33,7 +33,11 @@ def command(
     from rich.console import Console
     from rich.progress import Progress
 
+    from edgeseg.records.words import printable
     from edgeseg.survey.scan import Scan, open_executor
+
+    def tell(line: str) -> None:
+        print(printable(line), file=sys.stderr)
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     console, failures, noticed = Console(stderr=True), 0, Counter[str]()
@@ -49,17 +53,17 @@ def command(
                         noticed.update(scanned.notices)
                         notices = [line for line in scanned.notices if noticed[line] <= MOST_NAMED]
                         for line in scanned.problems + notices:
-                            print(f"{job.name}: {line}", file=sys.stderr)
+                            tell(f"{job.name}: {line}")
             report, tally = scan.write_report(), scan.tally()
     except KeyboardInterrupt:
         raise EdgesegError("interrupted; the same command resumes the scan") from None
 
     for line, files in noticed.items():
         if files > MOST_NAMED:
-            print(f"{files - MOST_NAMED} more, named in the report: {line}", file=sys.stderr)
+            tell(f"{files - MOST_NAMED} more, named in the report: {line}")
     if others := scan.left_out:
         rest = f" and {len(others) - MOST_NAMED} more" if len(others) > MOST_NAMED else ""
-        print(f"Left out, as in no known format: {', '.join(others[:MOST_NAMED])}{rest}", file=sys.stderr)
+        tell(f"Left out, as in no known format: {', '.join(others[:MOST_NAMED])}{rest}")
     print("Findings:", ", ".join(f"{count} {severity}" for severity, count in tally.items()) or "none")
     print(report)
     if failures:

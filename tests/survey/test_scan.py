@@ -107,6 +107,15 @@ def test_an_overlay_takes_any_file_name(inputs, tmp_path):
     assert (tmp_path / f"out/overlays/{name}.mp4").stat().st_size
 
 
+@pytest.mark.parametrize(
+    ("telemetry", "cause"), [({"mavlink": "absent.tlog"}, "absent.tlog"), ({"log_start_s": 5}, "one video")]
+)
+def test_telemetry_that_cannot_serve_is_refused_at_once(inputs, tmp_path, telemetry, cause):
+    with pytest.raises(EdgesegError, match=cause):
+        scan([inputs], tmp_path / "out", SETTINGS.updated(telemetry=telemetry))
+    assert not (tmp_path / "out").exists()
+
+
 def test_a_scan_killed_as_it_claims_its_folder_resumes(inputs, tmp_path):
     (out := tmp_path / "out").mkdir()
     (out / "scan.json").touch()

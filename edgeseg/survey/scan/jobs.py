@@ -32,12 +32,12 @@ class Job:
     def name_of(self, origin: str) -> str:
         """A frame's file within the scan: for a folder, the very picture."""
         file = Path(origin)
-        return f"{self.name}/{file.name}" if file.parent == Path(printable(self.path)) else self.name
+        return f"{self.name}/{file.name}" if file.parent == Path(as_utf8(self.path)) else self.name
 
     def without_path(self, message: str) -> str:
         """A report is handed to others, and the job's name is printed beside the message."""
-        path = printable(self.path)
-        return printable(message).replace(f"{path}: ", "").replace(f"{path}{os.sep}", "")
+        path = as_utf8(self.path)
+        return as_utf8(message).replace(f"{path}: ", "").replace(f"{path}{os.sep}", "")
 
 
 def list_jobs(paths: Sequence[Path], folders_are_sequences: bool) -> tuple[list[Job], list[str]]:
@@ -56,11 +56,11 @@ def list_jobs(paths: Sequence[Path], folders_are_sequences: bool) -> tuple[list[
     jobs = []
     for path, name in zip(found, names, strict=True):
         stem = name.with_suffix("") if uses[str(name.with_suffix("")).casefold()] == 1 else name
-        jobs.append(Job(path, printable(name), str(stem), *_measure(path)))
-    return jobs, [printable(path.relative_to(root)) for path in search.left_out]
+        jobs.append(Job(path, as_utf8(name), str(stem), *_measure(path)))
+    return jobs, [as_utf8(path.relative_to(root)) for path in search.left_out]
 
 
-def printable(name: str | Path) -> str:
+def as_utf8(name: str | Path) -> str:
     """A name in another encoding cannot be stored or shown as it is."""
     return str(name).encode(errors="surrogateescape").decode(errors="replace")
 

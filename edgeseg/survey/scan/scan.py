@@ -20,9 +20,10 @@ from edgeseg.sources.live import is_live, redact
 from edgeseg.store import Store
 from edgeseg.survey.entries import read_entries
 from edgeseg.survey.report import write_report
-from edgeseg.survey.scan.jobs import Job, list_jobs, printable
+from edgeseg.survey.scan.jobs import Job, as_utf8, list_jobs
 from edgeseg.survey.scan.search import MANIFEST
 from edgeseg.survey.scan.worker import PROGRESS, PROGRESS_PERIOD_S, Scanned, scan_job
+from edgeseg.telemetry import open_telemetry
 
 # The settings that decide a scan's results. The rest may change when it resumes.
 DECISIVE = ("source", "clustering", "findings", "telemetry")
@@ -40,7 +41,7 @@ class Scan(contextlib.AbstractContextManager["Scan"]):
             raise EdgesegError(f"scan reads files; for {redact(live[0])}, use edgeseg run")
         Pipeline(settings)  # Refuses a wrong method or profile once, rather than for every file.
         self._out, self._settings, self._overlay = Path(os.path.realpath(out)), settings, overlay
-        if overlay and printable(self._out) != str(self._out):
+        if overlay and as_utf8(self._out) != str(self._out):
             raise EdgesegError("--overlay needs an --out folder whose path is valid UTF-8")
         self._in_force = msgspec.to_builtins(
             {name: getattr(settings, name) for name in (*DECISIVE, "survey")}
@@ -49,6 +50,7 @@ class Scan(contextlib.AbstractContextManager["Scan"]):
         self._spool = self._out / ".spool"
         paths = [_absolute(Path(path)) for path in inputs]
         self.jobs, self.left_out = list_jobs(paths, folders_are_sequences=settings.source.fps is not None)
+        self._check_telemetry()
         self._claim_folder(paths)
         self._store = Store(self._out / "store")
         try:
@@ -94,6 +96,14 @@ class Scan(contextlib.AbstractContextManager["Scan"]):
     def tally(self) -> Counter[str]:
         """The findings of each severity, the worst first."""
         return Counter(entry.severity for entry in read_entries(self._store)[1])
+
+    def _check_telemetry(self) -> None:
+        """Refuses a missing log or extra once, rather than for every file."""
+        settings = self._settings.telemetry
+        if settings.log_start_s is not None and len(self.jobs) > 1:
+            raise EdgesegError("telemetry.log_start_s is the start of one video: scan that video by itself")
+        if telemetry := open_telemetry(settings, "", live=False):
+            telemetry.close()
 
     def _claim_folder(self, paths: list[Path]) -> None:
         if inside := [path for path in paths if Path(os.path.realpath(path)).is_relative_to(self._out)]:
