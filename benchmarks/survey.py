@@ -45,9 +45,7 @@ def scan(folder: Path) -> None:
     one_s, two_s = (
         command_s(*command, folder / f"{jobs}", folder / "in", "--jobs", jobs, cores=jobs) for jobs in (1, 2)
     )
-    print(
-        f"scan: {FILES * FRAMES / one_s:.0f} frames a second on one core, {one_s / two_s:.2f} times that on two"
-    )
+    print(f"scan: {FILES * FRAMES / one_s:.0f} frames/s on one core, {one_s / two_s:.2f} times that on two")
 
 
 def report(folder: Path) -> None:

@@ -11,6 +11,7 @@ from edgeseg.records.finding import Hotspot
 from edgeseg.records.frame import Frame
 from edgeseg.records.pixels import Mask
 from edgeseg.records.result import Result
+from edgeseg.sources.ffmpeg import silence
 
 SLIDE_SHOW_FPS = 1.0
 # Following each frame's own range at once would make the video flicker.
@@ -61,6 +62,7 @@ class Overlay:
 
     def _open_video(self, first: pictures.Picture) -> cv2.VideoWriter:
         if self._video is None:
+            silence()
             height, width = first.shape[:2]
             self._size = width + width % 2, height + height % 2
             self._video = cv2.VideoWriter(
