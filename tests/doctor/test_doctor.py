@@ -2,12 +2,14 @@ import json
 import os
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
 
 from edgeseg.daemon.doctor import board, radios
 from edgeseg.daemon.doctor.budget import check_budget
 from edgeseg.daemon.doctor.camera import Footage, check_camera, check_frame_rate, check_temperatures, watch
 from edgeseg.link.keys import make_keys
+from edgeseg.records.calibration import Linear
 from edgeseg.records.frame import Frame
 from edgeseg.settings import Settings
 from tests.scenes import hot_joint, write_video
@@ -38,6 +40,14 @@ def test_temperatures(clip, scale, verdict, words):
     check = check_temperatures(watch(chosen), chosen)
     assert (check.verdict, bool(check.remedy)) == (verdict, verdict != "ok")
     assert words in check.detail
+
+
+def test_dead_pixels_are_not_temperatures():
+    def check(pixels):
+        return check_temperatures(Footage(frames=[Frame(pixels, calibration=Linear(0.01))]), settings())
+
+    assert check(np.uint16([[0, 29305, 30305, 31305]])).detail.startswith("19.9 to 39.9 C, median 29.9 C")
+    assert check(np.full((2, 2), np.nan)).verdict == "failed"
 
 
 @pytest.mark.parametrize(

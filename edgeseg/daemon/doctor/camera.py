@@ -97,8 +97,11 @@ def check_temperatures(footage: Footage, settings: Settings) -> Check:
     if doubt := scales.doubt(frame.pixels, frame.calibration):
         remedy = "Point the camera at the ground or a wall. If that changes nothing, correct source.scale."
         return Check("temperatures", "failed", doubt, remedy)
-    low_c, high_c = frame.calibration.to_celsius([np.nanmin(frame.pixels), np.nanmax(frame.pixels)])
-    median_c = scales.median_c(frame.pixels, frame.calibration)
+    celsius = frame.calibration.to_celsius(frame.pixels)
+    readings_c = celsius[celsius > scales.READINGS_C[0]]  # A dead pixel reads absolute zero, or NaN.
+    if not readings_c.size:
+        return Check("temperatures", "failed", "no pixel has a reading", "Cycle the camera's power.")
+    low_c, median_c, high_c = np.quantile(readings_c, [0, 0.5, 1])
     detail = f"{low_c:.1f} to {high_c:.1f} C, median {median_c:.1f} C ({frame.calibration.describe()})"
     if notice:
         return Check("temperatures", "warning", f"{detail}; {notice}", "Compare with a known temperature.")
