@@ -57,5 +57,8 @@ def command(
 def _size(text: str, settings: Settings) -> tuple[int, int]:
     if not (match := re.fullmatch(r"\s*(\d{1,9})\s*x\s*(\d{1,9})\s*", text, re.IGNORECASE)):
         raise SettingsError(f"--size takes WIDTHxHEIGHT, such as 640x512, not {text!r}")
-    checked = settings.simulator.updated(width=int(match[1]), height=int(match[2]))
+    try:
+        checked = settings.simulator.updated(width=int(match[1]), height=int(match[2]))
+    except SettingsError as error:
+        raise SettingsError(f"--size {text.strip()}: {error}") from None
     return checked.width, checked.height

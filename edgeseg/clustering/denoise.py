@@ -6,7 +6,6 @@ import numpy as np
 from edgeseg.clustering.filters import wiener
 from edgeseg.clustering.grey import Grey
 from edgeseg.clustering.levels import Floats, Plane
-from edgeseg.clustering.threads import bands, share
 from edgeseg.settings.clustering import ClusteringSettings
 
 BINS = 256
@@ -20,9 +19,9 @@ def denoised(grey: Grey, settings: ClusteringSettings) -> Grey:
     levels = min(settings.wavelet_levels, pywt.dwt_max_level(min(height, width), settings.wavelet))
     x = grey.plane()
     cap = settings.threshold_cap * noise_deviation(x) if levels else 0
-    x = wiener(x, grey.threads)
+    x = wiener(x)
     if cap:
-        x = _without_faint_details(x, levels, cap, settings.wavelet, grey.threads)
+        x = _without_faint_details(x, levels, cap, settings.wavelet)
     return grey.filtered(np.ascontiguousarray(x))
 
 
@@ -59,25 +58,18 @@ def _cut_faint(detail: Plane, cap: float) -> None:
         detail *= magnitudes >= min((split + 1) * peak / BINS, cap)
 
 
-def _without_faint_details(x: Plane, levels: int, cap: float, wavelet: str, threads: int) -> Plane:
+def _without_faint_details(x: Plane, levels: int, cap: float, wavelet: str) -> Plane:
     """`pywt.wavedec2` and back, but along rows only and transposing between: walking columns is slow."""
     import pywt
 
     height, width = x.shape
-    low_and_high = list(pywt.dwt(x, wavelet))
-
-    def clean(half: int) -> None:
-        low, high = pywt.dwt(cv2.transpose(low_and_high[half]), wavelet)
+    halves = []
+    for is_detail, half in enumerate(pywt.dwt(x, wavelet)):
+        low, high = pywt.dwt(cv2.transpose(half), wavelet)
         _cut_faint(high, cap)
-        if half:
+        if is_detail:
             _cut_faint(low, cap)
         elif levels > 1:
-            low = _without_faint_details(low, levels - 1, cap, wavelet, 1)
-        low_and_high[half] = cv2.transpose(pywt.idwt(low, high, wavelet)[:, :height])
-
-    if len(bands(x.shape, threads)) > 1:
-        share(clean, (0, 1))
-    else:
-        clean(0)
-        clean(1)
-    return np.asarray(pywt.idwt(*low_and_high, wavelet)[:, :width])
+            low = _without_faint_details(low, levels - 1, cap, wavelet)
+        halves.append(cv2.transpose(pywt.idwt(low, high, wavelet)[:, :height]))
+    return np.asarray(pywt.idwt(*halves, wavelet)[:, :width])

@@ -11,7 +11,6 @@ from edgeseg.clustering.fcm import Fcm
 from edgeseg.clustering.grey import Grey
 from edgeseg.clustering.levels import Floats, Plane
 from edgeseg.clustering.model import Model, shift
-from edgeseg.clustering.threads import threads_for
 from edgeseg.errors import SettingsError
 from edgeseg.records.pixels import Pixels
 from edgeseg.records.segmentation import Effort, Neutrosophic, Segmentation
@@ -72,7 +71,7 @@ class Driver:
         self._frames_unchecked, self._recheck_frames = 0, RECHECK_FRAMES
 
     def segment(self, pixels: Pixels, effort: Effort) -> Segmentation:
-        frame = Grey.of(pixels, threads_for(pixels.size, self._settings.threads), ALLOWANCES[effort].row_step)
+        frame = Grey.of(pixels, ALLOWANCES[effort].row_step)
         if not frame.top:
             return self._flat(frame)
         model = self._model(frame, effort)

@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edgeseg.clustering.levels import Plane
-from edgeseg.clustering.threads import bands, share
 from edgeseg.jit import kernel
 
 Values = TypeVar("Values", bound=NDArray[Any])
@@ -15,10 +14,10 @@ Values = TypeVar("Values", bound=NDArray[Any])
 LEAST_VARIANCE = 1e-12
 
 
-def local_variance(x: Plane, threads: int) -> tuple[Plane, float]:
+def local_variance(x: Plane) -> tuple[Plane, float]:
     """Each pixel's 3x3 variance, and the mean of them all."""
     variance = np.empty_like(x)
-    share(lambda band: _variance(x, *band, variance), bands(x.shape, threads))
+    _variance(x, variance)
     return variance, max(cv2.mean(variance)[0], LEAST_VARIANCE)
 
 
@@ -27,11 +26,11 @@ def box_mean(x: Plane, size: int) -> Plane:
     return np.asarray(cv2.sepFilter2D(x, -1, taps, taps, borderType=cv2.BORDER_REPLICATE), np.float32)
 
 
-def wiener(x: Plane, threads: int = 1) -> Plane:
+def wiener(x: Plane) -> Plane:
     """Move each pixel towards its 3x3 mean, by the share of its local variance that is noise."""
-    variance, noise = local_variance(x, threads)
+    variance, noise = local_variance(x)
     mean = box_mean(x, 3)
-    share(lambda band: _restore_detail(x, variance, np.float32(noise), *band, mean), bands(x.shape, threads))
+    _restore_detail(x, variance, np.float32(noise), mean)
     return mean
 
 
@@ -50,10 +49,10 @@ def gaussian_falloff(indeterminacy: Values) -> Values:
     return values
 
 
-def varying_blur(plane: Plane, falloff: Plane, threads: int) -> Plane:
+def varying_blur(plane: Plane, falloff: Plane) -> Plane:
     """In place: a 5x5 Gaussian mean whose width differs from pixel to pixel."""
     padded = np.asarray(cv2.copyMakeBorder(plane, 2, 2, 2, 2, cv2.BORDER_REPLICATE), np.float32)
-    share(lambda band: _varying_blur(padded, falloff, *band, plane), bands(plane.shape, threads))
+    _varying_blur(padded, falloff, plane)
     return plane
 
 
@@ -69,9 +68,9 @@ def _variance_of_nine(values: tuple[np.float32, ...]) -> np.float32:
 
 
 @kernel
-def _variance(x: Plane, first: int, end: int, out: Plane) -> None:
+def _variance(x: Plane, out: Plane) -> None:
     height, width = x.shape
-    for y in range(first, end):
+    for y in range(height):
         a, b, c, row = x[max(y - 1, 0)], x[y], x[min(y + 1, height - 1)], out[y]
         for i in range(width - 2):
             j, k = i + 1, i + 2
@@ -82,17 +81,17 @@ def _variance(x: Plane, first: int, end: int, out: Plane) -> None:
 
 
 @kernel
-def _restore_detail(x: Plane, variance: Plane, noise: np.float32, first: int, end: int, mean: Plane) -> None:
-    for y in range(first, end):
+def _restore_detail(x: Plane, variance: Plane, noise: np.float32, mean: Plane) -> None:
+    for y in range(len(x)):
         for i in range(x.shape[1]):
             signal = np.float32(1) - noise / max(variance[y, i], noise)
             mean[y, i] += signal * (x[y, i] - mean[y, i])
 
 
 @kernel
-def _varying_blur(padded: Plane, falloff: Plane, first: int, end: int, out: Plane) -> None:
+def _varying_blur(padded: Plane, falloff: Plane, out: Plane) -> None:
     """Along each axis the weights are `(g^4, g, 1, g, g^4)`, for the pixel's own falloff `g`."""
-    for y in range(first, end):
+    for y in range(len(out)):
         a, b, c, d, e = padded[y], padded[y + 1], padded[y + 2], padded[y + 3], padded[y + 4]
         for i in range(out.shape[1]):
             near = falloff[y, i]

@@ -29,17 +29,17 @@ class Grey:
     """0 if the frame is flat."""
     missing: Mask | None = None
     """Where the pixels are NaN."""
-    threads: int = 1
     row_step: int = 1
     """The histogram counts one row in so many."""
+    shrunk_by: int = 1
 
     @classmethod
-    def of(cls, pixels: Pixels, threads: int = 1, row_step: int = 1) -> "Grey":
+    def of(cls, pixels: Pixels, row_step: int = 1) -> "Grey":
         """An integer frame gets a level for each count, so that its histogram loses nothing."""
         row_step = max(1, min(row_step, len(pixels) // LEAST_SAMPLED_ROWS))
         if pixels.dtype != np.float32:
             least, most, histogram = levels.survey_integers(pixels, row_step)
-            grey = cls(pixels, float(least), 1.0, most - least, None, threads, row_step)
+            grey = cls(pixels, float(least), 1.0, most - least, None, row_step)
             grey.histogram = grey._with_contrast(histogram)
             return grey
         low, high, missing = float(pixels.min()), float(pixels.max()), None
@@ -50,7 +50,7 @@ class Grey:
             return cls(pixels, low, 1.0, 0, missing)
         # A power of two, so that whole counts stored as floats fall exactly on levels.
         step = 2.0 ** math.ceil(math.log2((high - low) / FLOAT_STEPS))
-        return cls(pixels, low, step, math.ceil((high - low) / step), missing, threads, row_step)
+        return cls(pixels, low, step, math.ceil((high - low) / step), missing, row_step)
 
     @property
     def span(self) -> float:
@@ -75,12 +75,12 @@ class Grey:
             return cv2.resize(image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
 
         if self.missing is None:
-            half = replace(self, pixels=shrink(self.pixels))
+            half = replace(self, pixels=shrink(self.pixels), shrunk_by=2)
             if self.pixels.dtype != np.float32:
                 half.histogram = self.histogram  # Already counted, and as good a guess.
             return half
         missing = shrink(self.missing * np.uint8(255)) == 255
-        return replace(self, missing=missing).filtered(shrink(self.plane()))
+        return replace(self, missing=missing, shrunk_by=2).filtered(shrink(self.plane()))
 
     def enlarged(self, image: Pixels) -> Pixels:
         """A map of this frame or of its `halved()`, at this frame's size."""

@@ -103,7 +103,7 @@ class Ifncm(Ncm):
 
     def __init__(self, grey: Grey, settings: ClusteringSettings, classes: int) -> None:
         x = grey.plane()
-        x = varying_blur(x, gaussian_falloff(edge_strength(x)), grey.threads)
+        x = varying_blur(x, gaussian_falloff(edge_strength(x)))
         super().__init__(grey.filtered(x), settings, classes)
 
     def _smoothed(self) -> Iterator[Plane]:
@@ -111,7 +111,7 @@ class Ifncm(Ncm):
         grey = self.grey
         falloff = grey.look_up(gaussian_falloff(self.neutrosophic()[-2]))
         for u in self.u:
-            yield varying_blur(grey.look_up(u), falloff, grey.threads)
+            yield varying_blur(grey.look_up(u), falloff)
 
     def labels(self) -> Labels:
         if not self.settings.filter_memberships:

@@ -34,14 +34,15 @@ class Region(NamedTuple):
         return np.array([cv2.mean(values, part.view(np.uint8))[0] for part in (self.outside, self.inside)])
 
 
-def rough_region(x: Plane, missing: Mask | None, settings: ClusteringSettings) -> Region:
+def rough_region(x: Plane, frame: Grey, settings: ClusteringSettings) -> Region:
     """The best connected piece of FCM's top class, where pixels near the middle count for more.
 
-    A rough position needs no more pixels than the paper's frames had, so larger ones are sampled.
+    A rough position needs no more pixels than the paper's frames had, so larger ones are sampled. A frame
+    that was shrunk to save time keeps its stride, and so saves time here too.
     """
-    stride = max(1, int(math.hypot(*x.shape) / PAPER_DIAGONAL_PX))
+    stride = max(1, int(frame.shrunk_by * math.hypot(*x.shape) / PAPER_DIAGONAL_PX))
     x = np.ascontiguousarray(x[::stride, ::stride])
-    missing = None if missing is None else missing[::stride, ::stride]
+    missing = None if frame.missing is None else frame.missing[::stride, ::stride]
     smooth = Grey(x, 0.0, 1.0, 1, missing).filtered(box_mean(x, 5), STEPS)
     by_row, by_column = (
         np.exp(-0.5 * ((np.arange(length) - (length - 1) / 2) / length / settings.region_width) ** 2)

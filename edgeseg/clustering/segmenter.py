@@ -14,7 +14,6 @@ from edgeseg.clustering.grey import Grey
 from edgeseg.clustering.intuitionistic import Ifcm, Kifcm, Pifcm
 from edgeseg.clustering.neutrosophic import Ifncm, Ncm, Nfc
 from edgeseg.clustering.spatial import Difcm, Flicm
-from edgeseg.clustering.threads import threads_for
 from edgeseg.errors import SettingsError
 from edgeseg.records.pixels import Pixels, as_pixels
 from edgeseg.records.segmentation import Effort, Segmentation
@@ -36,7 +35,7 @@ class _Adaptive:
 
     def segment(self, pixels: Pixels, effort: Effort) -> Segmentation:
         if self._settings.denoise and effort < Effort.COARSE:
-            grey = Grey.of(pixels, threads_for(pixels.size, self._settings.threads))
+            grey = Grey.of(pixels)
             if grey.top:
                 pixels = denoised(grey, settings_at(effort, self._settings)).pixels * grey.span + grey.low
         return self._adaptive.segment(pixels, effort)

@@ -30,11 +30,11 @@ class Spatial(Model):
     least_iterations = 2
     most_iterations = 100
     # Iterations are dear.
-    fine_tolerance, rough_tolerance = 0.001, 0.01
+    fine_tolerance, rough_tolerance = 3e-4, 0.01
 
     def __init__(self, grey: Grey, settings: ClusteringSettings, classes: int) -> None:
         super().__init__(grey, settings, classes)
-        self.bands = bands(grey.pixels.shape, grey.threads)
+        self.bands = bands(grey.pixels.shape, settings.threads)
 
     def miniature(self) -> Model:
         height, width = self.grey.pixels.shape
@@ -114,8 +114,8 @@ class Difcm(Spatial):
         x = grey.plane()
         if settings.target == "cool":
             np.subtract(1, x, out=x)
-        self.region = rough_region(x, grey.missing, settings)
-        e, mean_variance = local_variance(x, grey.threads)
+        self.region = rough_region(x, grey, settings)
+        e, mean_variance = local_variance(x)
         self.least_spread = math.sqrt(mean_variance)  # On pure noise both centres head for the mean.
         e += mean_variance
         np.divide(settings.omega * mean_variance, e, out=e)

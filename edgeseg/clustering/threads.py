@@ -15,15 +15,6 @@ Band = tuple[int, int]
 
 # With less work than this for each, waking a thread takes about as long as it saves.
 BAND_PIXELS = 100_000
-LARGE_FRAME_PIXELS = 500_000
-
-
-def threads_for(frame_pixels: int, asked: int | None) -> int:
-    """A second thread shortens the wait but adds processor time, so unasked it joins only on large frames."""
-    if asked or frame_pixels < LARGE_FRAME_PIXELS:
-        return asked or 1
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min(2, cores or 1)
 
 
 @lru_cache

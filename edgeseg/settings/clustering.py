@@ -27,9 +27,9 @@ class ClusteringSettings(Section, frozen=True, kw_only=True):
         bool, Meta(description="Also return each pixel's fuzzy memberships, and T, I and F where they exist.")
     ] = False
     threads: Annotated[
-        Annotated[int, Meta(ge=1, le=64)] | None,
-        Meta(description="Threads for the published methods. Unset, 2 from half a megapixel up, else 1."),
-    ] = None
+        int,
+        Meta(ge=1, le=64, description="flicm, difcm: threads that share a frame. Each needs an idle core."),
+    ] = 1
 
     warm_start: Annotated[bool, Meta(description="Start each frame from the last one's centres.")] = True
     scene_cut: Annotated[
@@ -38,11 +38,11 @@ class ClusteringSettings(Section, frozen=True, kw_only=True):
     ] = 0.1
     start: Annotated[
         Literal["best", "even"],
-        Meta(description="Cold centres: from the histogram's best split, or evenly spaced over its range."),
+        Meta(description="Not adaptive: cold centres from the histogram's best split, or evenly spaced."),
     ] = "best"
     stop: Annotated[
         Literal["centres", "memberships"],
-        Meta(description="Stop when the centres settle or, as in the papers, when the memberships do."),
+        Meta(description="Not adaptive: stop when the centres settle or, as in the papers, the memberships."),
     ] = "centres"
     tolerance: Annotated[
         Annotated[float, Meta(gt=0, lt=1)] | None,
@@ -50,7 +50,7 @@ class ClusteringSettings(Section, frozen=True, kw_only=True):
     ] = None
     max_iterations: Annotated[
         Annotated[int, Meta(ge=1, le=10_000)] | None,
-        Meta(description="The most iterations a frame. Unset, 300; for flicm and difcm, 100."),
+        Meta(description="The most iterations a frame. Unset, 300; flicm and difcm, 100; adaptive, 30."),
     ] = None
 
     smoothing: Annotated[

@@ -50,6 +50,15 @@ def test_agrees_with_its_twin(condition, truth):
     assert abs(cut.iterations - iterations) <= 1
 
 
+@pytest.mark.parametrize("m", [1.2, 4])
+def test_another_fuzzifier(m):
+    image = picture(pylon(), noise=90)
+    cut, usual = segment(image, m=m, memberships=True), segment(image, memberships=True)
+    assert cut.centres == pytest.approx(twin.adaptive(image, m)[1], abs=0.5)
+    assert cut.centres != pytest.approx(usual.centres, abs=0.5)
+    assert (cut.memberships.max(axis=0).mean() > usual.memberships.max(axis=0).mean()) == (m < 2)
+
+
 @pytest.mark.parametrize("condition", CONDITIONS)
 def test_outlines_equipment(condition):
     changes = CONDITIONS[condition]
@@ -213,12 +222,18 @@ def test_texture_is_split_unless_something_stands_out():
     assert iou(segment(mottled() + 900 * spots).mask, spots) > 0.95
 
 
-def test_a_cold_start_competes_only_when_classes_overlap_and_time_allows():
+def test_a_close_up_is_not_taken_for_a_texture_with_a_hot_spot(data):
+    paths = sorted(data.glob("power-hotspot-boxes/raw16/*.png"))
+    assert min(segment(cv2.imread(str(path), cv2.IMREAD_UNCHANGED)).mask.mean() for path in paths) > 0.01
+
+
+def test_a_cold_start_competes_more_often_when_classes_overlap_and_only_if_time_allows():
     def rechecked(image, effort):
         segmenter = Segmenter()
-        cuts = [segmenter.segment(image, effort) for _ in range(9)][1:]
+        cuts = [segmenter.segment(image, effort) for _ in range(21)][1:]
         assert all(cut.warm for cut in cuts)
         return [index for index, cut in enumerate(cuts, 1) if cut.iterations > 8]
 
-    assert rechecked(mottled(), Effort.FULL) == [4, 8]
-    assert rechecked(mottled(), Effort.FEWER_ITERATIONS) == rechecked(picture(pylon()), Effort.FULL) == []
+    assert rechecked(mottled(), Effort.FULL) == [4, 8, 12, 16, 20]
+    assert rechecked(picture(pylon()), Effort.FULL) == [20]
+    assert rechecked(mottled(), Effort.FEWER_ITERATIONS) == []

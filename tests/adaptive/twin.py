@@ -21,17 +21,18 @@ def contrast_at(terms, c, least=1):
     return np.maximum(terms @ c, max(0.4 * c[0], least))
 
 
-def iterate(terms, values, b, c, count):
+def iterate(terms, values, b, c, count, m):
     contrast = contrast_at(terms, c)
     z = np.clip((values - terms @ b) / contrast, -0.5, 1.5)
-    u = z**2 / (z**2 + (1 - z) ** 2)
+    pull, push = np.abs([z, 1 - z]) ** (2 / (m - 1))
+    u = pull / (pull + push)
     u = np.where(u > 0.5, 1 - 3 / 7 * (1 - u), 3 / 7 * u)
-    b = ridge(terms, (1 - u) ** 2, terms @ b + z * contrast, BACKGROUND_RIDGE, count)
+    b = ridge(terms, (1 - u) ** m, terms @ b + z * contrast, BACKGROUND_RIDGE, count)
     heights = np.clip(values - terms @ b, -0.5 * contrast, 1.5 * contrast)
-    return b, ridge(terms, u**2, heights, CONTRAST_RIDGE, 3)
+    return b, ridge(terms, u**m, heights, CONTRAST_RIDGE, 3)
 
 
-def trial(terms, values, tilted):
+def trial(terms, values, tilted, m):
     b = np.pad([np.sort(values)[values.size // 10]], (0, 5))
     for _ in range(5 if tilted else 0):
         heights = values - terms @ b
@@ -39,7 +40,7 @@ def trial(terms, values, tilted):
         b = ridge(terms, np.where(heights > 0, 0.05, 1), wanted, BACKGROUND_RIDGE, 3)
     c = np.pad([np.sort(values - terms @ b)[values.size * 97 // 100]], (0, 5))
     for _ in range(4):
-        b, c = iterate(terms, values, b, c, 3)
+        b, c = iterate(terms, values, b, c, 3, m)
     heights = values - terms @ b
     misfit = np.minimum(np.abs(heights), np.abs(heights - contrast_at(terms, c))).sum()
     return misfit * (1.2 if tilted else 1), b, c
@@ -50,12 +51,14 @@ def lift(terms, values, b, c, noise):
     z = heights / contrast_at(terms, c)
     low, middle, high = (np.maximum(0.5 - np.abs(z - at), 0).sum() for at in (0, 0.5, 1))
     far = heights[heights > 2.5 * c[0]] / c[0]
-    reason = max((100 * far.size / values.size) ** 0.5, 2 - c[0] / noise)
+    coldest, median, warmest = np.percentile(values, [2, 50, 98])
+    openness = np.clip(((warmest - median) / (median - coldest) - 0.4) / 0.3, 0, 1)
+    reason = max(min(100 * far.size / values.size, 1) ** 0.5 * openness, 2 - c[0] / noise)
     evidence = min(middle / max(low, high), 0.9) + 0.4 * min(reason, 1)
     return max((far.sum() + 20) / (far.size + 4), 5, 7 * noise / c[0]) ** np.clip(10 * (evidence - 1), 0, 1)
 
 
-def adaptive(image):
+def adaptive(image, m=2):
     """The mask, the centres and the iterations."""
     image, (height, width) = image.astype(float), image.shape
     y, x = np.meshgrid(*((2 * np.arange(n) + 1) / n - 1 for n in image.shape), indexing="ij")
@@ -68,13 +71,13 @@ def adaptive(image):
     denoised = image + np.clip(pull, -2 * noise, 2 * noise)
     terms, values = everywhere[at], denoised[at]
 
-    trials = [trial(terms[:1024], values[:1024], tilted) for tilted in (False, True)]
+    trials = [trial(terms[:1024], values[:1024], tilted, m) for tilted in (False, True)]
     _, b, c = min(trials, key=lambda result: result[0])
     iterations, moved = 8, np.inf
     while moved > 0.004 and iterations < 38:
         before = np.array([b, b + c])
         spread = c[0]
-        b, c = iterate(terms, values, b, c, 6)
+        b, c = iterate(terms, values, b, c, 6, m)
         moved = np.sqrt(np.mean((everywhere @ (np.array([b, b + c]) - before).T) ** 2)) / spread
         iterations += 1
 

@@ -5,6 +5,7 @@ import multiprocessing
 import subprocess
 import sys
 
+import cv2
 import numpy as np
 import pytest
 from hypothesis import given
@@ -196,7 +197,58 @@ def test_leaps_reach_the_papers_answer_sooner(method):
     assert ours < 0.8 * papers
 
 
+@pytest.mark.parametrize("dtype", [np.uint8, np.uint16])
+@given(data=st.data(), row_step=st.sampled_from([1, 2, 5]))
+def test_an_integer_frames_histogram_is_exact(dtype, data, row_step):
+    image = data.draw(arrays(dtype, st.tuples(st.integers(40, 45), st.integers(1, 11))))
+    grey = Grey.of(image, row_step)
+    rows = image[::row_step] if np.ptp(image[::row_step]) else image
+    values, counts = np.unique(rows, return_counts=True)
+    assert (grey.low, grey.top) == (image.min(), np.ptp(image))
+    assert (grey.histogram.levels + grey.low).tolist() == values.tolist()
+    assert grey.histogram.counts.tolist() == counts.tolist()
+
+
+@pytest.mark.parametrize("method", ["fcm", "ncm", "kifcm"])
+def test_a_real_still_gets_the_converged_answer(method, data):
+    for path in sorted(data.glob("power-hotspot-boxes/raw16/*.png"))[:40]:
+        image = cv2.imread(str(path), cv2.IMREAD_UNCHANGED)
+        cut = segment(image, method=method)
+        further = segment(image, method=method, tolerance=1e-7)
+        assert iou(cut.mask, further.mask) > 0.95, path.name
+
+
+def test_difcm_settles_on_pure_noise():
+    for seed in range(4):
+        noise = np.random.default_rng(seed).normal(30000, 20, (240, 320)).astype(np.uint16)
+        assert segment(noise, method="difcm").iterations < 25
+
+
+def three_stripes(share, seed):
+    """Cold, mild and hot. Two classes can split them in two ways, and `share` tilts the choice."""
+    across = np.linspace(0, 1, 160)
+    scene = np.tile(np.select([across < share, across > 0.8], [0, 200], 100), (120, 1))
+    return np.random.default_rng(seed).normal(30000 + scene, 3).astype(np.uint16)
+
+
 class TestWarmStart:
+    @pytest.mark.parametrize("method", ["ifs-fcm", "flicm"])
+    def test_a_change_does_not_leave_it_in_another_optimum_for_long(self, method):
+        # The change is too small to count as a cut, so only the periodic check can notice it.
+        segmenter = Segmenter(method=method, clusters=2, scene_cut=1)
+        frames = [three_stripes(share, seed) for seed, share in enumerate([0.3] * 3 + [0.12] * 12)]
+        agree = [
+            iou(segmenter.segment(frame).mask, segment(frame, method=method, clusters=2).mask) > 0.95
+            for frame in frames
+        ]
+        assert agree == [True] * 3 + [False] * 5 + [True] * 7
+
+    @every_method
+    def test_a_steady_scene_stays_warm(self, method):
+        segmenter = Segmenter(method=method)
+        warm = [segmenter.segment(post(seed=seed)[0]).warm for seed in range(18)]
+        assert warm == [False] + [True] * 17
+
     @every_method
     def test_a_pan_is_warm_quick_and_keeps_the_cold_answer(self, method):
         segmenter = Segmenter(method=method)
@@ -292,9 +344,9 @@ class TestDenoiser:
 
 
 class TestThreads:
-    @pytest.mark.parametrize("method", ["fcm", "nfc", "ifncm", "flicm", "difcm"])
+    @pytest.mark.parametrize("method", ["flicm", "difcm"])
     def test_the_result_is_the_same_at_any_count(self, method):
-        image, _ = post((1101, 1203) if method == "fcm" else (551, 601), noise=60)
+        image, _ = post((551, 601), noise=60)
         one, *others = (segment(image, method=method, threads=n, memberships=True) for n in (1, 2, 3))
         for cut in others:
             assert cut.centres.tolist() == one.centres.tolist()

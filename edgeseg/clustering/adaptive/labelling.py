@@ -23,7 +23,7 @@ class Rule(NamedTuple):
         return self._apply(pixels, np.empty((1, pixels.shape[1]), np.float32))
 
     def memberships(self, pixels: Pixels, m: float) -> Floats:
-        """Fuzzy c-means', the cool class first. A pixel beyond a centre belongs wholly to it."""
+        """As in fuzzy c-means, the cool class first. A pixel beyond a centre belongs wholly to it."""
         values = np.empty(pixels.shape, np.float32)
         self._apply(pixels, values)
         terms = terms_at(axis(pixels.shape[1]), axis(pixels.shape[0])[:, None])

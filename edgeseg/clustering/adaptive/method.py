@@ -34,7 +34,7 @@ ALLOWANCES = {
 }
 TERMS = {"curved": surfaces.QUADRATIC, "plane": surfaces.PLANE, "level": surfaces.LEVEL}
 
-# Twice that of the histogram methods: the samples pin the centres down no better.
+# The samples pin the centres down no better.
 DEFAULT_TOLERANCE = 0.004
 DEFAULT_ITERATIONS = 30
 # So that a flight is not stuck in a poor optimum, a cold start competes with the warm one every so many
