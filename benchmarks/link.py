@@ -124,7 +124,8 @@ def faults(count: int) -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         (folder / "stills").mkdir()
-        cv2.imwrite(str(folder / "stills" / "joint.png"), Simulator().frame(0).pixels)
+        for index in range(2):  # One alone would loop as a steady view, which raises its fault once.
+            cv2.imwrite(str(folder / "stills" / f"{index}.png"), Simulator().frame(index).pixels)
         link, publish = free_address(), free_address()
         command = [sys.executable, "-m", "edgeseg", "run", str(folder / "stills"), "--loop"]
         command += ["--link", link, "--publish", publish, "--store", str(folder / "store")]

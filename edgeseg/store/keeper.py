@@ -1,5 +1,6 @@
 """The thread that writes a flight to its store, so that the frame loop never waits for a disk."""
 
+import itertools
 import logging
 import threading
 import time
@@ -64,16 +65,19 @@ class Keeper:
         self._thread.start()
 
     def add_result(self, frame: Frame, result: Result) -> None:
+        # The closings that lead a result are of earlier frames: another photo, perhaps, with its own scale.
+        closings = list(itertools.takewhile(lambda alert: alert.event == "closed", result.alerts))
+        self.add_alerts(closings)
         self._calibration = frame.calibration
-        if result.alerts:
-            self.add_alerts(result.alerts)
+        self.add_alerts(result.alerts[len(closings) :])
         if self._views.add(frame, result, self._makes_headway):
             self._wake.set()
 
     def add_alerts(self, alerts: list[Alert]) -> None:
-        self.journal.add_alerts(alerts, self._calibration)
-        self._views.hurry(alert.finding for alert in alerts if alert.event == "closed")
-        self._wake.set()
+        if alerts:
+            self.journal.add_alerts(alerts, self._calibration)
+            self._views.hurry(alert.finding for alert in alerts if alert.event == "closed")
+            self._wake.set()
 
     def set_log(self, flight_log: FlightLog) -> None:
         self._log = flight_log

@@ -29,12 +29,13 @@ def test_an_alert_is_stored_before_it_is_sent(aircraft):
 
 
 def test_each_alert_keeps_the_calibration_that_was_in_force(tmp_path):
-    gains = [Linear(0.01), Linear(0.1), None]
+    gains = [Linear(0.01), None, Linear(0.1)]
     with Aircraft(tmp_path) as aircraft:
         for finding, calibration in enumerate(gains, 1):
-            aircraft.film(scene(calibration=calibration), alerts=[alert(finding)])
-    with Aircraft(tmp_path) as aircraft, Client(aircraft.link) as client:  # It closes all three.
-        assert [message.calibration for message in take(client, "alert", 6)] == gains * 2
+            closed = [alert(finding - 1, "closed")] if finding > 1 else []
+            aircraft.film(scene(calibration=calibration, still=True), alerts=[*closed, alert(finding)])
+    with Aircraft(tmp_path) as aircraft, Client(aircraft.link) as client:  # It closes the last.
+        assert all(m.calibration == gains[m.finding - 1] for m in take(client, "alert", 6))
 
 
 def test_a_latecomer_gets_more_alerts_than_memory_holds(aircraft):
