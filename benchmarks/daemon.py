@@ -177,9 +177,9 @@ def contention(folder, seconds=42, fps=60):
         for seen in simulator.sightings(index_of[id(shown[alert.time_ns])])
         if np.hypot(seen.x - alert.x, seen.y - alert.y) < 15
     }
-    fresh = np.mean(np.array(ages_ms) < 2e3 / fps)
+    fresh = np.sum(np.array(ages_ms) < 2e3 / fps)
     print(f"difcm at {fps} Hz beside three busy processes: {len(ages_ms)} of {len(clip)} frames arrived,")
-    print(f"  {fresh:.1%} under two periods old")
+    print(f"  under two periods old: {fresh / len(ages_ms):.1%} of those, {fresh / len(clip):.1%} of all")
     print(f"  {len(found & planted)} of {len(planted)} faults in {len(raised)} findings")
     print(f"  seconds at each effort: {efforts}")
 

@@ -2,7 +2,8 @@
 
 python -m benchmarks.soak [FRAMES]
 
-Exits 1 if memory or descriptors grow, or if the clients between them miss or repeat an alert.
+Exits 1 if memory passes 300 MB, if it or the descriptors grow, if a finding is left open, or if the clients
+between them miss or repeat an alert.
 """
 
 import itertools
@@ -25,7 +26,7 @@ from tests.support import free_address
 
 FPS, SCENE_FRAMES, CHECKS = 30, 90, 10
 FAULT_EVERY_FRAMES = 4000
-ALLOWED_GROWTH = 1.05
+ALLOWED_GROWTH, ALLOWED_MB = 1.05, 300
 
 
 def clients(address, cursor, report):
@@ -52,12 +53,10 @@ def usage():
 
 
 def soak(frames, folder):
-    # Short clips are cut together, and their memory is left out of the figures.
-    simulated(1)
-    before_mb = usage()[0]
+    # Short clips are cut together, and their pixels are left out of the figures.
     clips = [simulated(SCENE_FRAMES // 3, 15, seed=seed, fps=FPS) for seed in range(3)]
     clips.append(simulated(SCENE_FRAMES // 3, seed=3, width=320, height=256))
-    clips_mb = usage()[0] - before_mb
+    clips_mb = sum(frame.pixels.nbytes for clip in clips for frame in clip) / 1e6
     scenes = itertools.cycle(frame for clip in clips for frame in (*clip, *clip[::-1], *clip))
     counter, readings = itertools.count(1), []
 
@@ -93,7 +92,7 @@ def soak(frames, folder):
 
     # A client that was away at the end gets the rest from the next flight.
     with Store.read(folder / "store") as store:
-        stored = store.last_number()
+        stored, left_open = store.last_number(), store.left_open()
     heard = []
 
     def idle_camera():
@@ -105,13 +104,14 @@ def soak(frames, folder):
             time.sleep(0.1)
 
     Daemon(settings, idle_camera).run()
-    whole = heard == list(range(1, stored + 1))
+    whole = stored > 0 and not left_open and heard == list(range(1, stored + 1))
     (early_mb, early_files), (late_mb, late_files) = (
         np.max(part, axis=0) for part in (readings[1:4], readings[-3:])
     )
     growth = (late_mb - clips_mb) / (early_mb - clips_mb)
     print(f"memory {growth:.3f} of early; {len(heard)} of {stored} alerts, each once and in order: {whole}")
-    return whole and growth < ALLOWED_GROWTH and late_files <= early_files + 4
+    small = max(resident_mb for resident_mb, _ in readings) - clips_mb < ALLOWED_MB
+    return whole and small and growth < ALLOWED_GROWTH and late_files <= early_files + 4
 
 
 if __name__ == "__main__":

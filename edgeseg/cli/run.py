@@ -8,10 +8,9 @@ from typing import Annotated
 
 import typer
 
+from edgeseg.cli import STOP_SIGNALS as STOP_SIGNALS
 from edgeseg.cli.options import PIPELINE_FLAGS, with_settings
 from edgeseg.settings import Settings
-
-STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 
 @with_settings(
@@ -56,12 +55,11 @@ def command(
 def _on_stop_signal(act: Callable[[], None]) -> None:
     """Python's own handlers would wait for the main thread, which opening a stream blocks for seconds.
 
-    Call this before any thread starts, so that all of them leave the signals to this one.
+    `main` has blocked the signals, so every other thread leaves them to this one.
     """
 
     def wait() -> None:
         signal.sigwait(STOP_SIGNALS)
         act()
 
-    signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)
     threading.Thread(target=wait, name="signals", daemon=True).start()

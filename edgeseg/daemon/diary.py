@@ -2,6 +2,7 @@
 
 import logging
 from collections import deque
+from pathlib import Path
 
 from edgeseg.records.finding import Alert
 from edgeseg.records.health import Health, SourceState
@@ -37,7 +38,7 @@ class Diary:
         self._told_at_s.append(now_s)
         self._untold_changes = 0
 
-    def note_end(self, health: Health, skipped: int, store: object) -> None:
+    def note_end(self, health: Health, skipped: int, store: Path) -> None:
         facts = [counted(health.frames, "frame")]
         facts += [f"{health.drops} more dropped"] if health.drops else []
         facts += [f"{counted(skipped, 'file')} not read in full"] if skipped else []

@@ -32,7 +32,7 @@ from edgeseg.telemetry import open_telemetry
 STATUS_PERIOD_S = 1.0
 IDLE_WAKE_S = 0.1
 # How long clients may take to fetch the last messages.
-STOP_PATIENCE_S, END_PATIENCE_S = 1.0, 10.0
+END_PATIENCE_S = 10.0
 
 
 class Daemon:
@@ -125,9 +125,8 @@ class Daemon:
         health = self._health(*self._capture.state())
         self._outbox.send_health(health)
         if not self._capture.failure:
-            source = self._supply.source
-            self._diary.note_end(health, len(source.skipped) if source else 0, self._outbox.directory)
-        self._outbox.close(STOP_PATIENCE_S if self._stopping else END_PATIENCE_S)
+            self._diary.note_end(health, len(self._supply.skipped), self._outbox.directory)
+        self._outbox.close(END_PATIENCE_S, hurry=lambda: self._stopping)
 
     def _prepare(self) -> None:
         first = self._supply.first_frame

@@ -25,6 +25,8 @@ class Playback:
         if not self._opening:
             raise SourceError(f"{source.name}: holds no frames")
         self.first_frame = self._opening[0]
+        self.skipped = source.skipped
+        """Of the first pass."""
 
     @property
     def period_s(self) -> float | None:

@@ -17,6 +17,7 @@ FIRST_RETRY_S, LONGEST_RETRY_S = 0.25, 5.0
 class Reconnecting:
     first_frame = None
     """A camera's frames cannot be read ahead without going stale."""
+    skipped = ()
 
     def __init__(self, source: Source | None, reopen: Callable[[], Source], why_down: str = "") -> None:
         self.source, self._reopen, self._why_down = source, reopen, why_down

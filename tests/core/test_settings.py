@@ -89,6 +89,8 @@ def test_the_printed_settings_are_the_defaults(tmp_path):
         (["--set", "daemon"], "KEY=VALUE"),
         (["--set", "daemon.loop=true", "--set", "daemon=1"], "daemon"),
         (["--config", "absent.toml"], "absent.toml"),
+        (["--set", "rtsp://pilot:secret@127.0.0.1/live"], "rtsp://***@127.0.0.1/live"),
+        (["--config", "two\nlines.toml"], "two?lines.toml"),
         (["--budgetms", "3"], "--budget-ms"),
     ],
 )

@@ -3,8 +3,11 @@
 import os
 import subprocess
 import sys
+import zipfile
 
 import pytest
+
+from tests.support import ROOT
 
 pytestmark = pytest.mark.slow
 
@@ -48,6 +51,15 @@ def test_a_damaged_cache_repairs_itself(program, tmp_path, pattern, damage):
     file.write_bytes(damage(file.read_bytes()))
     assert python(program, **cache)[0] == "42"
     assert python(program, **cache) == ["42", "1"]
+
+
+def test_the_wheel_holds_every_file_of_the_package(tmp_path):
+    pytest.importorskip("pip")
+    python("-m", "pip", "wheel", "--no-deps", "--wheel-dir", tmp_path, ROOT)
+    files = [path for path in (ROOT / "edgeseg").rglob("*.*") if "__pycache__" not in path.parts]
+    (wheel,) = tmp_path.glob("*.whl")
+    with zipfile.ZipFile(wheel) as archive:
+        assert {str(path.relative_to(ROOT)) for path in files} <= set(archive.namelist())
 
 
 def test_a_stale_cache_is_not_used(program):

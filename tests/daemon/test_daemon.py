@@ -1,6 +1,7 @@
 """The daemon in this process, fed by a program's own frames and heard over real sockets."""
 
 import contextlib
+import socket
 import threading
 import time
 
@@ -8,7 +9,7 @@ import pytest
 
 import edgeseg
 from edgeseg.store import Store
-from tests.scenes import hot_joint
+from tests.scenes import hot_joint, write_video
 from tests.support import free_address, wait_until
 
 
@@ -98,6 +99,59 @@ def test_a_failing_camera_is_rebuilt_until_it_works(tmp_path):
         mended.set()
         wait_until(lambda: states(heard)[-1] == "ok" and about(heard, "mask"))
     assert starts[2] - starts[1] >= 0.5
+
+
+def test_only_a_hung_loop_starves_the_watchdog(tmp_path, monkeypatch):
+    plugged, hung, released = (threading.Event() for _ in range(3))
+
+    def absent_at_first():
+        if not plugged.is_set():
+            raise OSError("No such device")
+        yield from camera()
+
+    def hang(*_):
+        hung.set()
+        released.wait(60)
+        monkeypatch.undo()
+
+    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as manager:
+        manager.bind("")
+        manager.settimeout(200)
+        monkeypatch.setenv("NOTIFY_SOCKET", "@" + manager.getsockname()[1:].decode())
+        monkeypatch.setattr("edgeseg.daemon.loop.STATUS_PERIOD_S", 0.1)
+        monkeypatch.setattr("edgeseg.daemon.budget.Governor.observe", hang)
+        with flying(tmp_path, absent_at_first), contextlib.ExitStack() as afterwards:
+            afterwards.callback(released.set)
+            while manager.recv(100) != b"READY=1":
+                pass
+            assert {manager.recv(100) for _ in range(5)} == {b"WATCHDOG=1"}
+            plugged.set()
+            assert hung.wait(60)
+            manager.settimeout(0.7)
+            with pytest.raises(TimeoutError):
+                for _ in range(100):
+                    manager.recv(100)
+
+
+def test_latency_counts_from_capture_and_the_budget_from_arrival(tmp_path):
+    def slow_bus():
+        for pixels in camera():
+            yield edgeseg.Frame(pixels, time_s=time.monotonic() - 1.5)
+
+    with flying(tmp_path, slow_bus(), daemon={"budget_ms": 1400}) as heard:
+        status = wait_until(lambda: [s for s in about(heard, "status") if s.frames], 200)[0]
+        mask = wait_until(lambda: about(heard, "mask"))[0]
+        assert mask.time_ns < time.time_ns() - 1.5e9
+    assert status.latency_p50_ms > 1500 and status.budget_misses == 0
+
+
+@pytest.mark.parametrize("loop", [False, True])
+def test_a_lone_picture_raises_its_fault_once(tmp_path, loop):
+    video = write_video(tmp_path / "one.mkv", [hot_joint()])
+    with flying(tmp_path, None, source={"address": video}, daemon={"loop": loop}) as heard:
+        wait_until(lambda: about(heard, "alert") and (not loop or len(about(heard, "mask")) > 10), 200)
+    with Store.read(tmp_path) as store:
+        assert [alert.event for alert in store.alerts()] == ["raised", "closed"]
 
 
 def test_a_list_loses_no_frame_and_its_findings_are_closed(tmp_path):

@@ -56,6 +56,7 @@ def test_no_still_is_dropped(tmp_path, flags):
     for index in range(12):
         cv2.imwrite(str(tmp_path / f"in/{index}.png"), hot_joint(index))
     heard = watched(tmp_path, flags, tmp_path / "in")
+    assert heard["status"][-1]["budget_ms"] is None
     raised = [alert["origin"].rpartition("/")[2] for alert in heard["alert"] if alert["event"] == "raised"]
     assert raised == [f"{index}.png" for index in range(12)]
     assert (heard["status"][-1]["frames"], heard["status"][-1]["drops"]) == (12, 0)
@@ -95,6 +96,26 @@ def test_systemd_is_told_and_a_signal_stops_it_cleanly(tmp_path, flags, stop):
             assert process.wait(20) == 0 and "Traceback" not in process.stderr.read()
     with Store.read(tmp_path / "store") as store:
         assert store.alerts() and not store.left_open()
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_stops_it_while_a_stream_opens(flags, stop):
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        silent.settimeout(60)
+        url = f"rtsp://127.0.0.1:{silent.getsockname()[1]}/live"
+        with running("run", url, "--set", "camera.timeout_s=60", *flags) as process, silent.accept()[0]:
+            process.send_signal(stop)
+            assert (process.wait(20), process.stderr.read()) == (0, "")
+
+
+def test_a_looped_folder_names_its_pictures_and_its_bad_file_once(tmp_path, flags):
+    (tmp_path / "in").mkdir()
+    for name in "ab":
+        cv2.imwrite(str(tmp_path / f"in/{name}.png"), hot_joint())
+    (tmp_path / "in/c\x1b[2J\n.png").write_bytes(b"\x89PNG\r\n\x1a\n")
+    done = edgeseg("run", tmp_path / "in", "--loop", "--seconds", 1, *flags)
+    assert done.returncode == 0 and "b.png: finding 2 raised" in done.stderr
+    assert done.stderr.count("c?[2J?.png") == 1 and "1 file not read in full" in done.stderr
 
 
 def test_what_cannot_start_is_refused_in_one_line(tmp_path, flags):
