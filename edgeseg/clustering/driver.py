@@ -55,7 +55,7 @@ class Memory(NamedTuple):
     """What a frame leaves to the next, in sensor units."""
 
     shape: tuple[int, ...]
-    guess: list[float]
+    landmarks: list[list[float]]
     centres: list[float]
 
 
@@ -89,12 +89,16 @@ class Driver:
         return self._kind(denoised(grey, settings) if self._denoises else grey, settings, self._classes)
 
     def _fit(self, model: Model, frame: Grey, effort: Effort) -> tuple[Memory, int, bool]:
-        """Warm if the scene is still the same, else cold. A cut or a jump of gain makes the guess jump."""
+        """Warm if the scene is still the same, else cold. A cut or a change of gain makes the landmarks jump."""
         shape, low, span, last = frame.pixels.shape, frame.low, frame.span, self._memory
         guess = model.guess()
-        landmarks = [low + span * centre for centre in guess.tolist()]
+        landmarks = [(low + span * levels).tolist() for levels in model.landmarks(guess)]
         iterations, warm = 0, False
-        if last and last.shape == shape and shift(last.guess, landmarks) <= self._settings.scene_cut:
+        if (
+            last
+            and last.shape == shape
+            and min(map(shift, last.landmarks, landmarks)) <= self._settings.scene_cut
+        ):
             model.start_warm(np.array([min(max((centre - low) / span, 0.0), 1.0) for centre in last.centres]))
             iterations = model.converge(ALLOWANCES[effort].warm_iterations, roughly=True)
             warm = not (model.collapsed() or self._has_strayed(model, guess, effort))

@@ -75,8 +75,12 @@ class Model(ABC):
         return centres.index(max(centres) if self.settings.target == "warm" else min(centres))
 
     def guess(self) -> Floats:
-        """Rough centres from this frame alone. Quick, because warm frames use it to notice a new scene."""
+        """Rough centres from this frame alone."""
         return best_centres(self.grey.histogram, self.classes)
+
+    def landmarks(self, guess: Floats) -> list[Floats]:
+        """Sets of levels that hold steady within a scene. It is a new one only if all of them jump."""
+        return [guess]
 
     def start_warm(self, centres: Floats) -> None:
         self.start(centres)
@@ -131,17 +135,18 @@ class Model(ABC):
         Centres often creep along a line in steps that shrink by a steady ratio, and would look settled long
         before they arrive. So after two such steps they leap towards the end of the series (Aitken).
         """
-        longest, last_move, leapt = LONGEST_LEAP, None, False
+        longest, last_move, last_leap, leapt = LONGEST_LEAP, None, None, False
         while True:
             before = self.v.copy()
             self.step()
             yield shift(before[:, 0].tolist(), self.v[:, 0].tolist(), self.least_spread) <= tolerance
             move = self.v - before
             ratio = 0 if last_move is None else _ratio(last_move[:, 0], move[:, 0])
-            if leapt and ratio <= 0:
-                longest /= 2  # Or leaps that miss could go round in a circle for ever.
             leapt, last_move = not leapt and LEAST_RATIO < ratio < MOST_RATIO, move
             if leapt:
+                if last_leap is not None and last_leap @ move[:, 0] <= 0:
+                    longest /= 2  # Or leaps that overshoot could go to and fro for ever.
+                last_leap = move[:, 0]
                 self.leap(move * (min(ratio / (1 - ratio), longest) if ratio < 1 else longest))
 
     def _membership_steps(self, tolerance: float) -> Iterator[bool]:

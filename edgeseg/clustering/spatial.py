@@ -30,7 +30,7 @@ class Spatial(Model):
     least_iterations = 2
     most_iterations = 100
     # Iterations are dear.
-    fine_tolerance, rough_tolerance = 3e-4, 0.01
+    fine_tolerance, rough_tolerance = 5e-4, 0.01
 
     def __init__(self, grey: Grey, settings: ClusteringSettings, classes: int) -> None:
         super().__init__(grey, settings, classes)
@@ -147,6 +147,10 @@ class Difcm(Spatial):
 
     def guess(self) -> Floats:
         return self._oriented(self.region.means(self.region.x))
+
+    def landmarks(self, guess: Floats) -> list[Floats]:
+        # The rough region hops from part to part during a pan, and takes the guess with it.
+        return [guess, super().guess()]
 
     def start_cold(self, guess: Floats) -> None:
         self._start(self._oriented(guess), self.region.means(sugeno(self.region.x, self.settings.lambda_)))

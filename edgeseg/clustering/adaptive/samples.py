@@ -10,6 +10,7 @@ from edgeseg.jit import kernel
 from edgeseg.records.pixels import Pixels
 
 Floats = NDArray[np.float32]
+Indices = NDArray[np.intp]
 
 FULL_COUNT = 4096
 COARSE_COUNT = 1024
@@ -33,9 +34,9 @@ class Samples(NamedTuple):
 
 def take_samples(pixels: Pixels, count: int, sign: int, reach: float) -> Samples:
     """Neighbours may move a sample by `reach` deviations of the noise."""
-    rows, columns, terms = _lattice(*pixels.shape, count)
+    rows, columns, places, terms = _lattice(*pixels.shape, count)
     measures = np.empty((3, count), np.float32)
-    missing, whole = _gather(pixels, rows, columns, measures)
+    missing, whole = _gather(pixels, rows, columns, places, measures)
     if missing == count:
         measures[0] = 0
     elif missing:
@@ -65,20 +66,22 @@ def axis(length: int) -> Floats:
 
 
 @functools.lru_cache(maxsize=8)
-def _lattice(height: int, width: int, count: int) -> tuple[NDArray[np.intp], NDArray[np.intp], Floats]:
-    """Roberts' R2 sequence. It lines up with no wire, and its first part covers the frame too."""
+def _lattice(height: int, width: int, count: int) -> tuple[Indices, Indices, Indices, Floats]:
+    """Roberts' R2 sequence. It lines up with no wire, and its first part covers the frame too.
+
+    Rows and columns come in memory order, which lets the processor fetch ahead, with their places in the sequence.
+    """
     plastic_number = 1.324717957244746
     index = np.arange(count)
     rows = ((0.5 + index / plastic_number**2) % 1 * height).astype(np.intp)
     columns = ((0.5 + index / plastic_number) % 1 * width).astype(np.intp)
-    in_memory_order = np.lexsort((columns, rows, index >= COARSE_COUNT))
-    rows, columns = rows[in_memory_order], columns[in_memory_order]
-    return rows, columns, np.stack(terms_at(axis(width)[columns], axis(height)[rows]))
+    places = np.lexsort((columns, rows))
+    return rows[places], columns[places], places, np.stack(terms_at(axis(width)[columns], axis(height)[rows]))
 
 
 @kernel
 def _gather(
-    pixels: Pixels, rows: NDArray[np.intp], columns: NDArray[np.intp], measures: Floats
+    pixels: Pixels, rows: Indices, columns: Indices, places: Indices, measures: Floats
 ) -> tuple[int, int]:
     """Each sample's value, the pull of its 3x3 binomial mean, and its ripple.
 
@@ -96,9 +99,10 @@ def _gather(
         corners = np.float64(pixels[up, left] + pixels[up, right] + pixels[down, left] + pixels[down, right])
         pull = (2 * sides + corners - 12 * value) / 16
         usable = not np.isnan(pull)
-        measures[0, k] = value
-        measures[1, k] = pull if usable else 0
-        measures[2, k] = abs(4 * value - 2 * sides + corners) if usable else np.inf
+        place = np.uintp(places[k])
+        measures[0, place] = value
+        measures[1, place] = pull if usable else 0
+        measures[2, place] = abs(4 * value - 2 * sides + corners) if usable else np.inf
         missing += np.isnan(value)
         whole += usable
     return missing, whole
