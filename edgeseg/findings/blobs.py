@@ -1,5 +1,6 @@
 """Connected warm regions on the grid, and their measurement at full resolution."""
 
+import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -17,6 +18,8 @@ Table = NDArray[np.float64]
 
 # A lens spills at least an eighth of a point source into each next pixel. A bad pixel spills nothing.
 SPIKE_RATIO = 8
+_SIDES = np.array([(1, 0), (-1, 0), (0, 1), (0, -1)])
+_AROUND = np.vstack([_SIDES, 2 * _SIDES, [(1, 1), (1, -1), (-1, 1), (-1, -1)]])
 
 
 class Blobs(NamedTuple):
@@ -51,6 +54,8 @@ class Spot:
     suspect: bool = True
     """False for a peak that is only good enough to keep a track alive."""
     over_limit: bool = False
+    shore: float = math.nan
+    """For an island, the level of the equipment around it."""
     grade: Grade | None = None
 
 
@@ -68,18 +73,19 @@ def outline(heat: Cells, seeds: Indices, base: float, share: float) -> Blobs:
 def measure(pixels: Pixels, grid: Grid, scene: Scene, blobs: Blobs) -> list[Spot]:
     height, width = pixels.shape
     places, peaks = np.empty((len(blobs.table), 8), np.int64), np.empty(len(blobs.table))
-    levels = scene.background, scene.equipment, scene.grain
-    _measure(pixels, grid.cell_px, grid.high, *blobs, *levels, places, peaks)
+    _measure(pixels, grid.cell_px, grid.high, *blobs, places, peaks)
+    _mark_resolved(pixels, scene.background, scene.equipment, scene.grain, places)
+    equipment, least_rise = scene.equipment, scene.contrast / 50
     return [
         Spot(
             x,
             y,
             (left, top, right, bottom),
             peak,
-            rise=max(peak - scene.equipment, scene.contrast / 50),
+            rise=peak - equipment if peak - equipment > least_rise else least_rise,
             cut=left == 0 or top == 0 or right == width or bottom == height,
-            resolved=bool(resolved),
-            spike=bool(spike),
+            resolved=resolved == 1,
+            spike=spike == 1,
         )
         for (x, y, left, top, right, bottom, resolved, spike), peak in zip(
             places.tolist(), peaks.tolist(), strict=True
@@ -121,8 +127,8 @@ def _flood(
                             size += 1
                         alone &= labels[next_y, next_x] == label
         if alone:
-            for place, value in enumerate((column, row, left, top, right, bottom, label, on_edge)):
-                table[count, place] = value
+            table[count, 0], table[count, 1], table[count, 2], table[count, 3] = column, row, left, top
+            table[count, 4], table[count, 5], table[count, 6], table[count, 7] = right, bottom, label, on_edge
             levels[count] = level
             count += 1
     return count
@@ -136,23 +142,22 @@ def _measure(
     table: Indices,
     levels: Cells,
     labels: Indices,
-    background: float,
-    equipment: float,
-    grain: float,
     places: Indices,
     peaks: Table,
 ) -> None:
     height, width = pixels.shape
     for index in range(len(table)):
-        blob, level = table[index], levels[index]
+        peak_column, peak_row, label, level = table[index, 0], table[index, 1], table[index, 6], levels[index]
 
         # The peak is the hottest sound pixel in or beside the peak's cell, and a spike only if none will do.
         peak, peak_x, peak_y, spike = -np.inf, 0, 0, False
         for attempt in range(2):
             margin = 1 - attempt
-            for y in range(max(blob[1] * cell_px - margin, 0), min((blob[1] + 1) * cell_px + margin, height)):
+            for y in range(
+                max(peak_row * cell_px - margin, 0), min((peak_row + 1) * cell_px + margin, height)
+            ):
                 for x in range(
-                    max(blob[0] * cell_px - margin, 0), min((blob[0] + 1) * cell_px + margin, width)
+                    max(peak_column * cell_px - margin, 0), min((peak_column + 1) * cell_px + margin, width)
                 ):
                     value = float(pixels[y, x])
                     if value > peak and (
@@ -165,9 +170,9 @@ def _measure(
 
         left, top, right, bottom = peak_x, peak_y, peak_x + 1, peak_y + 1
         level_x = level_y = level_count = 0
-        for row in range(blob[3], blob[5] + 1):
-            for column in range(blob[2], blob[4] + 1):
-                if labels[row, column] != blob[6]:
+        for row in range(table[index, 3], table[index, 5] + 1):
+            for column in range(table[index, 2], table[index, 4] + 1):
+                if labels[row, column] != label:
                     continue
                 for y in range(row * cell_px, min((row + 1) * cell_px, height)):
                     for x in range(column * cell_px, min((column + 1) * cell_px, width)):
@@ -180,47 +185,54 @@ def _measure(
         if level_count and pixels[level_y // level_count, level_x // level_count] == peak:
             peak_x, peak_y = level_x // level_count, level_y // level_count
 
-        resolved = _is_resolved(pixels, peak_x, peak_y, background, equipment, grain)
-        for place, number in enumerate((peak_x, peak_y, left, top, right, bottom, int(resolved), int(spike))):
-            places[index, place] = number
-        peaks[index] = peak
+        places[index, 0], places[index, 1], places[index, 2], places[index, 3] = peak_x, peak_y, left, top
+        places[index, 4], places[index, 5], places[index, 7], peaks[index] = right, bottom, spike, peak
 
 
 @kernel
 def _is_spike(pixels: Pixels, x: int, y: int) -> bool:
     height, width = pixels.shape
-    near = far = 0.0
+    own, near, far, corner = float(pixels[y, x]), 0.0, 0.0, -np.inf
     near_count = far_count = 0
-    for step_x, step_y in ((1, 0), (-1, 0), (0, 1), (0, -1)):
-        for reach in (1, 2):
-            at_x, at_y = x + reach * step_x, y + reach * step_y
-            if 0 <= at_x < width and 0 <= at_y < height and not np.isnan(float(pixels[at_y, at_x])):
-                # Another spike close by is no blur of this one.
-                value = float(min(pixels[at_y, at_x], pixels[y, x]))
-                if reach == 1:
-                    near, near_count = near + value, near_count + 1
-                else:
-                    far, far_count = far + value, far_count + 1
+    for at in range(len(_AROUND)):
+        at_x, at_y = x + _AROUND[at, 0], y + _AROUND[at, 1]
+        if 0 <= at_x < width and 0 <= at_y < height:
+            value = float(pixels[np.uint64(at_y), np.uint64(at_x)])
+            if np.isnan(value):
+                continue
+            # Another spike close by is no blur of this one.
+            if at < 4:
+                near, near_count = near + min(value, own), near_count + 1
+            elif at < 8:
+                far, far_count = far + min(value, own), far_count + 1
+            else:
+                corner = max(corner, value)
     if not near_count or not far_count:
         return True
-    return bool(pixels[y, x] - near / near_count > SPIKE_RATIO * (near / near_count - far / far_count))
+    near, far = near / near_count, far / far_count
+    # A slanting wire joins its pixels only by their corners.
+    return own - near > SPIKE_RATIO * (near - far) and corner <= (own + near) / 2
 
 
 @kernel
-def _is_resolved(pixels: Pixels, x: int, y: int, background: float, equipment: float, grain: float) -> bool:
+def _mark_resolved(
+    pixels: Pixels, background: float, equipment: float, grain: float, places: Indices
+) -> None:
     """Some 3x3 block that holds the peak lies wholly above half of its height over what is behind it."""
     height, width = pixels.shape
-    behind = equipment
-    for at_y in range(max(y - 3, 0), min(y + 4, height)):
-        for at_x in range(max(x - 3, 0), min(x + 4, width)):
-            if pixels[at_y, at_x] < behind:
-                behind = max(float(pixels[at_y, at_x]), min(background, behind))
-    half = pixels[y, x] - max((pixels[y, x] - behind) / 2, 2 * grain)
-    for top in range(max(y - 2, 0), min(y + 1, height - 2)):
-        for left in range(max(x - 2, 0), min(x + 1, width - 2)):
-            filled = True
-            for at in range(9):
-                filled &= pixels[top + at // 3, left + at % 3] >= half
-            if filled:
-                return True
-    return False
+    for index in range(len(places)):
+        x, y, lowest = places[index, 0], places[index, 1], equipment
+        for at_y in range(max(y - 3, 0), min(y + 4, height)):
+            for at_x in range(max(x - 3, 0), min(x + 4, width)):
+                value = float(pixels[np.uint64(at_y), np.uint64(at_x)])
+                lowest = value if value < lowest else lowest
+        peak = float(pixels[y, x])
+        half = peak - max((peak - max(lowest, min(background, equipment))) / 2, 2 * grain)
+        resolved = False
+        for top in range(max(y - 2, 0), min(y + 1, height - 2)):
+            for left in range(max(x - 2, 0), min(x + 1, width - 2)):
+                filled = True
+                for at in range(9):
+                    filled &= pixels[np.uint64(top + at // 3), np.uint64(left + at % 3)] >= half
+                resolved |= filled
+        places[index, 6] = resolved

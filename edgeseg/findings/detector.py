@@ -4,15 +4,15 @@ import math
 
 import numpy as np
 
-from edgeseg.findings.blobs import Indices, Spot, Table, measure
-from edgeseg.findings.equipment import solid_level, surroundings
-from edgeseg.findings.grading import SKY_BELOW_C, STANDS_OUT_K, Grader, Reading
+from edgeseg.findings.blobs import Indices, Spot, measure
+from edgeseg.findings.grading import Grader
 from edgeseg.findings.grid import Cells, Grid, reduce
 from edgeseg.findings.islands import find_islands
-from edgeseg.findings.likeness import like_parts
 from edgeseg.findings.limit import spots_over
 from edgeseg.findings.peaks import find_peaks
+from edgeseg.findings.references import read
 from edgeseg.findings.scene import Scene, read_scene
+from edgeseg.findings.sky import CLEAR_SKY_C, Sky
 from edgeseg.records.calibration import Calibration
 from edgeseg.records.pixels import Pixels
 from edgeseg.settings.findings import FindingsSettings
@@ -26,22 +26,21 @@ FAINT_ODDS = 2.0
 SURE_RISE_K = 40.0
 # The rise that makes an island suspect at the middle sensitivity. It halves at the highest.
 ISLAND_RISE_K = 6.0
-# Any sky that reads warmer than this is low cloud, which is about as warm as the air.
-WARMEST_SKY_C = 15.0
-# Past the hottest so many spots, the reference is the equipment of the frame as a whole.
-MOST_EXAMINED = 32
+# On a day when nothing in view is cooler than this, the sun may warm the ground above any equipment.
+WARM_DAY_C = 15.0
 # Lossy video leaves a clipped top a few counts short.
 _CLIPPED_8_BIT = 252
 
 
 class Detector:
     def __init__(self, settings: FindingsSettings) -> None:
-        self._zones = settings.ignore
+        self._zones, self._air_c = settings.ignore, settings.air_c
         self._least_odds = SUSPECT_ODDS + SENSITIVITY_ODDS * (0.5 - settings.sensitivity)
         self._island_k = ISLAND_RISE_K * 4 ** (0.5 - settings.sensitivity)
         self._grader = Grader(settings)
         self._watched: Cells = np.empty((0, 0), np.float32)
         self._watched_shape: tuple[int, ...] = ()
+        self._has_searched = False
 
     def survey(self, pixels: Pixels) -> tuple[Grid, Scene]:
         grid = reduce(pixels)
@@ -55,8 +54,10 @@ class Detector:
                 ] = 0
         return grid, read_scene(pixels, grid, self._watched)
 
-    def detect(self, pixels: Pixels, grid: Grid, scene: Scene, calibration: Calibration | None) -> list[Spot]:
-        """Hottest first. With a calibration, every suspect spot has a grade."""
+    def detect(
+        self, pixels: Pixels, grid: Grid, scene: Scene, calibration: Calibration | None, faint: bool
+    ) -> list[Spot]:
+        """With `faint`, also those that can only keep a track alive. Calibrated suspects have a grade."""
         saturation = _saturation(pixels, calibration)
         kelvin = counts_per_kelvin(calibration, scene.equipment)
         peaks = find_peaks(scene, saturation, kelvin)
@@ -64,28 +65,37 @@ class Detector:
         if calibration is not None:
             rises = scene.heat[peaks.blobs.table[:, 1], peaks.blobs.table[:, 0]] - scene.equipment
             odds[(rises > SURE_RISE_K * kelvin) & (odds < self._least_odds)] = self._least_odds
-        chosen = odds > self._least_odds - FAINT_ODDS
+        chosen = odds >= self._least_odds - FAINT_ODDS * faint
         spots = measure(pixels, grid, scene, peaks.blobs.only(chosen)) if chosen.any() else []
         for spot, spot_odds in zip(spots, odds[chosen].tolist(), strict=True):
-            spot.score = round(0.5 + 0.5 * math.tanh(spot_odds / 2), 3)
+            spot.score = round(500 + 500 * math.tanh(spot_odds / 2)) / 1000
             spot.suspect = spot_odds >= self._least_odds and not spot.spike
         if calibration is None:
             return spots
 
-        skyless = _is_skyless(scene, calibration, kelvin)
-        if skyless:
-            spots = _with_islands(spots, find_islands(pixels, grid, scene, self._island_k * kelvin))
-        limit = calibration.to_counts(self._grader.limit_c)
-        if regions := spots_over(limit, pixels, grid, scene):
+        sky = Sky(grid, scene, kelvin, calibration.to_counts(CLEAR_SKY_C))
+        limit = self.limit(calibration)
+        over_ground = not sky.in_view or scene.background > calibration.to_counts(WARM_DAY_C)
+        # The first frame is searched in any case, so that no kernel is left to compile in mid-flight.
+        if over_ground or not self._has_searched:
+            islands = find_islands(pixels, grid, scene, self._island_k * kelvin, limit, faint)
+            islands = [spot for spot in islands if over_ground and not sky.may_be(spot.shore, spot.box)]
+            spots, self._has_searched = _with_islands(spots, islands), True
+        if regions := spots_over(limit, kelvin, pixels, grid, scene):
             spots = _merged(spots, regions, limit, peaks.blobs.labels, grid.cell_px)
+        spots = [spot for spot in spots if spot.suspect or faint]
+        spots.sort(key=lambda spot: (not spot.suspect, -spot.peak))
         if spots:
-            levels = _levels(pixels, grid.cell_px, scene, spots, peaks.summits)
-            readings = calibration.to_celsius(levels).astype(float).round(2).tolist()
-            for spot, celsius in zip(spots, readings, strict=True):
+            readings = read(pixels, grid, scene, sky, spots, peaks.summits, calibration, self._air_c)
+            for spot, reading in zip(spots, readings, strict=True):
                 at_least = not spot.resolved or spot.peak >= saturation
-                spot.grade = self._grader.grade(Reading(*celsius), skyless, at_least, spot.over_limit)
+                spot.grade = self._grader.grade(reading, at_least, spot.over_limit)
                 spot.suspect &= spot.grade is not None
         return spots
+
+    def limit(self, calibration: Calibration) -> float:
+        """The absolute limit in the frame's units."""
+        return calibration.to_counts(self._grader.limit_c)
 
 
 def counts_per_kelvin(calibration: Calibration | None, level: float) -> float:
@@ -97,28 +107,6 @@ def counts_per_kelvin(calibration: Calibration | None, level: float) -> float:
     return calibration.to_counts(celsius + 1) - calibration.to_counts(celsius)
 
 
-def _is_skyless(scene: Scene, calibration: Calibration, kelvin: float) -> bool:
-    """Nothing in view is as cold as sky or, if it could be, the top of the frame is warm."""
-    if scene.background > calibration.to_counts(WARMEST_SKY_C):
-        return True
-    if scene.background <= calibration.to_counts(SKY_BELOW_C):
-        return False
-    top = scene.heat[: 1 + len(scene.heat) // 10]
-    cool = np.count_nonzero(top < max(scene.equipment - STANDS_OUT_K * kelvin, scene.background + kelvin))
-    return bool(cool < top.size / 2)
-
-
-def _levels(pixels: Pixels, cell_px: int, scene: Scene, spots: list[Spot], summits: Indices) -> Table:
-    """A row a spot, in the order of `Reading`."""
-    levels = np.full((len(spots), len(Reading._fields)), np.nan)
-    levels[:, 0] = [spot.peak for spot in spots]
-    levels[:, 1] = min(scene.equipment, solid_level(pixels, cell_px))
-    boxes, examined = np.array([spot.box for spot in spots[:MOST_EXAMINED]]), levels[:MOST_EXAMINED]
-    examined[:, 2:4] = like_parts(pixels, cell_px, scene, boxes, examined[:, 0], summits)
-    examined[:, 4:] = surroundings(pixels, cell_px, boxes)
-    return levels
-
-
 def _saturation(pixels: Pixels, calibration: Calibration | None) -> float:
     """The level from which a pixel may be hotter than it reads."""
     most = {1: _CLIPPED_8_BIT, 2: 65535}.get(pixels.itemsize, math.inf)
@@ -126,15 +114,24 @@ def _saturation(pixels: Pixels, calibration: Calibration | None) -> float:
 
 
 def _with_islands(peaks: list[Spot], islands: list[Spot]) -> list[Spot]:
-    """An island that is a peak as well is one spot, and suspect."""
+    """An island that is a peak as well is one spot, and suspect if either is."""
     if not islands:
         return peaks
-    spots = {(peak.x, peak.y): peak for peak in peaks}
-    for island in islands:
-        spot = spots.setdefault((island.x, island.y), island)
-        if not spot.suspect:
-            spots[island.x, island.y] = island
-    return sorted(spots.values(), key=lambda spot: -spot.peak)
+    spots = peaks + islands
+    xs, ys = np.array([(spot.x, spot.y) for spot in spots]).T
+    left, top, right, bottom = np.array([island.box for island in islands]).T[:, :, None]
+    within = (left <= xs) & (xs < right) & (top <= ys) & (ys < bottom)
+    doubles = set()
+    for own, other in zip(*(places.tolist() for places in within.nonzero()), strict=True):
+        island, spot = islands[own], spots[other]
+        if other >= len(peaks) + own or island in doubles or spot in doubles:
+            continue
+        if island.suspect and not spot.suspect:
+            doubles.add(spot)
+        else:
+            doubles.add(island)
+            spot.shore = island.shore if math.isnan(spot.shore) else spot.shore
+    return [spot for spot in spots if spot not in doubles]
 
 
 def _merged(
@@ -156,4 +153,4 @@ def _merged(
         elif peak.suspect and peak.peak - peak.rise / 2 > limit and (peak.x, peak.y) not in tops:
             peak.over_limit, peak.score = True, 1.0
             spots.append(peak)
-    return sorted(spots, key=lambda spot: -spot.peak)
+    return spots

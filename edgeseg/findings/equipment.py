@@ -1,5 +1,7 @@
 """The equipment that a hot spot sits on, as opposed to the sky or ground behind it."""
 
+from typing import Any
+
 import numpy as np
 
 from edgeseg.findings.blobs import Indices, Table
@@ -25,10 +27,13 @@ def surroundings(pixels: Pixels, cell_px: int, boxes: Indices) -> Table:
 def solid_level(pixels: Pixels, cell_px: int) -> float:
     """The warm end of what is at least 3 pixels thick. Anything thinner reads partly as its background."""
     step = 2 * cell_px
-    levels = np.empty((-(-pixels.shape[0] // step), -(-pixels.shape[1] // step)), np.float32)
-    _sample_solids(pixels, step, levels)
-    ordered = np.sort(levels, axis=None)
-    return float(ordered[int(0.995 * np.searchsorted(ordered, np.inf))])
+    levels = pixels
+    for _ in range(2):
+        levels = np.fmin(
+            np.fmin(levels[step - 1 : -2 : step], levels[step:-1:step]), levels[step + 1 :: step]
+        ).T
+    ordered = np.sort(levels.astype(np.float32), axis=None)
+    return float(ordered[int(0.995 * ordered.searchsorted(np.float32(np.inf)))]) if ordered.size else np.inf
 
 
 @kernel
@@ -44,14 +49,7 @@ def _solid(pixels: Pixels, x: int, y: int) -> float:
 
 
 @kernel
-def _sample_solids(pixels: Pixels, step: int, levels: Pixels) -> None:
-    for row in range(levels.shape[0]):
-        for column in range(levels.shape[1]):
-            levels[row, column] = _solid(pixels, column * step, row * step)
-
-
-@kernel
-def _insert(ordered: Table, count: int, value: float) -> int:
+def _insert(ordered: Table, count: Any, value: float) -> Any:
     """Add a finite value to the `count` that are in rising order; the new count."""
     if not value < np.inf:
         return count
@@ -72,10 +70,11 @@ def _look_around(pixels: Pixels, cell_px: int, boxes: Indices, work: Table, leve
         x, y = (box[0] + box[2] - 1) / 2, (box[1] + box[3] - 1) / 2
         start = 0.75 * max(box[2] - box[0], box[3] - box[1]) + 2
         step = max(start, 2 * cell_px) / RAY_SAMPLES
-        known = 0
+        # A literal 0 as an argument would make numba compile its callee once more.
+        known = np.int64(0)
         for ray in range(RAYS):
             across, down = np.cos(2 * np.pi * ray / RAYS), np.sin(2 * np.pi * ray / RAYS)
-            count = 0
+            count = np.int64(0)
             for sample in range(RAY_SAMPLES):
                 reach = start + sample * step
                 value = _solid(pixels, round(x + reach * across), round(y + reach * down))

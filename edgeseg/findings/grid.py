@@ -35,9 +35,9 @@ class Grid(NamedTuple):
     """The coldest pixel."""
 
 
-def reduce(pixels: Pixels) -> Grid:
+def reduce(pixels: Pixels, cell_px: int | None = None) -> Grid:
     height, width = pixels.shape
-    cell_px = max(1, round(math.sqrt(height * width / CELLS)))
+    cell_px = cell_px or max(1, round(math.sqrt(height * width / CELLS)))
     cells = np.empty((3, -(-height // cell_px), -(-width // cell_px)), np.float32)
     lines = np.empty((5, width + cell_px + 2), pixels.dtype)
     _reduce(pixels, cell_px, _EXTREMES[pixels.dtype], lines, cells)

@@ -1,5 +1,7 @@
 """One frame in; its hot spots and the alerts that they cause out."""
 
+import math
+
 from edgeseg.errors import SettingsError
 from edgeseg.findings.blobs import Spot
 from edgeseg.findings.detector import Detector, counts_per_kelvin
@@ -38,6 +40,7 @@ class Inspector:
         self._stuck, self._shutter = StuckPixels(), Shutter()
         self._frame: Frame | None = None
         self._scene: Scene | None = None
+        self._doubted: list[Spot] = []
         # The scene's own clock only runs forward. It read `_moved_s` when the picture last changed.
         self._clock_s = self._gap_s = self._moved_s = 0.0
 
@@ -68,30 +71,51 @@ class Inspector:
         self._frame, self._gap_s = frame, gap_s
         self._clock_s += gap_s
 
-        pixels = self._stuck.mend(frame.pixels)
+        pixels = self._stuck.mend(frame.pixels, self._clock_s)
         grid, scene = self._detector.survey(pixels)
-        spots = self._detector.detect(pixels, grid, scene, frame.calibration)
+        spots = self._detector.detect(pixels, grid, scene, frame.calibration, bool(self._tracker.tracks))
         kelvin = counts_per_kelvin(frame.calibration, scene.equipment)
+        step_s = min(gap_s, LONGEST_STEP_S)
         if not self._shutter.is_settled(scene, self._clock_s, kelvin) and not at_once:
-            return [_hotspot(spot) for spot in spots if spot.suspect], alerts
+            return self._hold(spots, scene, grid.cell_px, step_s, alerts), alerts
+        self._doubted = []
         if not at_once:
             spots = self._stuck.screen(spots, pixels, scene, self._clock_s)
 
         self._predict(scene, grid.cell_px, max(pixels.shape))
-        hotspots = self._follow(spots, min(gap_s, LONGEST_STEP_S), at_once, alerts)
+        hotspots = self._follow(spots, step_s, 0.0 if at_once else self._settings.confirm_s, alerts)
         return hotspots + [_hotspot(spot) for spot in self._stuck.held], alerts
 
     def finish(self) -> list[Alert]:
         """Close every open finding, and forget the scene. Finding numbers go on."""
         alerts: list[Alert] = []
+        # Nothing will show now that these were a calibration, or that these pixels are stuck.
+        if self._doubted:
+            self._follow(self._doubted, 0.0, None, alerts)
         stories = [track.story for track in self._tracker.tracks if track.story.finding]
-        # Nothing will show now that these pixels are stuck.
         for spot in self._stuck.held:
             stories.append(Story())
             alerts.append(self._raise(stories[-1], spot))
         alerts += [self._alert("closed", story) for story in stories]
         self._forget()
         return alerts
+
+    def _hold(
+        self, spots: list[Spot], scene: Scene, cell_px: int, step_s: float, alerts: list[Alert]
+    ) -> list[Hotspot]:
+        """The whole frame has jumped: raise only what is over the limit by more than the jump explains."""
+        frame = self._frame
+        assert frame is not None
+        self._doubted = [spot for spot in spots if spot.over_limit and not spot.spike]
+        excused = math.inf
+        if self._doubted and frame.calibration is not None:
+            excused = self._shutter.excuses_up_to(scene, self._detector.limit(frame.calibration))
+        sure = [spot for spot in self._doubted if spot.peak > excused]
+        waiting = [_hotspot(spot) for spot in spots if spot.suspect and (spot.spike or spot.peak <= excused)]
+        if not sure:
+            return waiting
+        self._predict(scene, cell_px, max(frame.pixels.shape))
+        return self._follow(sure, step_s, None, alerts) + waiting
 
     def _predict(self, scene: Scene, cell_px: int, size_px: int) -> None:
         """Move the tracks on. A frozen picture is as old as its first copy, however often it comes."""
@@ -103,11 +127,13 @@ class Inspector:
             self._tracker.predict(shift, self._clock_s - self._moved_s, size_px)
         self._moved_s = self._clock_s
 
-    def _follow(self, spots: list[Spot], step_s: float, at_once: bool, alerts: list[Alert]) -> list[Hotspot]:
+    def _follow(
+        self, spots: list[Spot], step_s: float, confirm_s: float | None, alerts: list[Alert]
+    ) -> list[Hotspot]:
+        """`confirm_s` is None for readings that may be off: they raise what is new, and update nothing."""
         assert self._frame is not None
         seen, lost = self._tracker.follow(spots, step_s, max(self._frame.pixels.shape))
         alerts += [self._alert("closed", track.story) for track in lost if track.story.finding]
-        confirm_s = 0.0 if at_once else self._settings.confirm_s
         calibrated = self._frame.calibration is not None
         hotspots = []
         for track in seen:
@@ -117,19 +143,18 @@ class Inspector:
                 hotspots.append(_hotspot(spot, finding, best_view))
         return hotspots
 
-    def _tell(self, track: Track, step_s: float, confirm_s: float, alerts: list[Alert]) -> bool:
+    def _tell(self, track: Track, step_s: float, confirm_s: float | None, alerts: list[Alert]) -> bool:
         """Add the alert that a sighting calls for, if any. True if it is the best view so far."""
         story, spot = track.story, track.spot
         if story.best is None:
-            if not story.is_confirmed_by(spot, step_s, confirm_s):
+            if not story.is_confirmed_by(spot, step_s, confirm_s or 0.0):
                 return False
             alerts.append(self._raise(story, spot))
             return True
-        if not story.is_bettered_by(spot, step_s, confirm_s):
+        if confirm_s is None or not story.is_bettered_by(spot, step_s, confirm_s):
             return False
-        told = story.best.grade
         story.keep(spot)
-        if is_news(spot.grade, told):
+        if is_news(spot.grade, story.told):
             alerts.append(self._alert("updated", story))
         return True
 
@@ -143,6 +168,7 @@ class Inspector:
         frame, best = self._frame, story.best
         assert frame is not None and best is not None and story.finding is not None
         height, width = frame.pixels.shape
+        story.told = best.grade
         return Alert(
             event=event,
             finding=story.finding,

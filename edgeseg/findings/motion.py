@@ -36,11 +36,17 @@ def find_shift(before: Scene, after: Scene, cell_px: int) -> Shift:
 
 
 def has_changed(before: Scene, after: Scene) -> bool:
-    """A good part of the structure has moved, in any way. Noise and a change of level do not count."""
-    change = (after.heat - before.heat).ravel()
-    change = np.abs(change - np.sort(change)[change.size // 2])
-    beyond_noise = max(2 * after.grain, 8 * float(np.sort(change)[change.size // 2]))
-    return bool(np.count_nonzero(change > beyond_noise) > max(4, 0.05 * after.structure.sum()))
+    """A good part of the structure has moved, in any way.
+
+    Noise and a change of level do not count, and neither does one thing that passes a hovering camera.
+    """
+    change = after.heat - before.heat
+    change = np.abs(change - np.sort(change, axis=None)[change.size // 2])
+    beyond_noise = max(2 * after.grain, 8 * float(np.sort(change, axis=None)[change.size // 2]))
+    rows, columns = np.nonzero(change > beyond_noise)
+    if len(rows) <= max(4, 0.05 * after.structure.sum()):
+        return False
+    return bool(max(np.ptp(rows), np.ptp(columns)) > min(change.shape) / 2)
 
 
 @kernel

@@ -19,7 +19,7 @@ from edgeseg.findings.grid import Cells
 from edgeseg.findings.scene import Scene
 from edgeseg.jit import kernel
 
-# Log-odds of a fault for each of the three features and a constant, fitted by tests/findings/fit.py.
+# Log-odds of a fault for each of the three features and a constant, fitted by benchmarks/hotspots.py.
 WEIGHTS = np.array([1.77, -1.75, -2.01, 2.15])
 REACH_CELLS = 12
 # By the ratio of rises. What is much hotter is a rival only from close by, where a peak may be part of it.

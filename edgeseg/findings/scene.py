@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from edgeseg.findings.grid import Cells, Grid
@@ -13,6 +14,7 @@ PLAIN_WEIGHT = 0.04
 # Rounding and compression leave steps of a count or two on a surface that has no noise.
 LEAST_GRAIN_COUNTS = 3.0
 LEAST_GRAIN_FLOAT = 1e-20
+_BESIDE = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
 
 
 class Scene(NamedTuple):
@@ -38,9 +40,17 @@ def read_scene(pixels: Pixels, grid: Grid, watched: Cells) -> Scene:
     least_grain = LEAST_GRAIN_FLOAT if pixels.dtype.kind == "f" else LEAST_GRAIN_COUNTS
     if grid.cell_px < 3:
         least_grain = max(least_grain, 4 * _noise(pixels))
-    work = np.empty((4, *watched.shape), np.float32)
-    grain, background, equipment = _read(grid.high, grid.low, watched, least_grain, work)
-    return Scene(work[0], work[1], grain, background, equipment)
+    work = np.empty((3, *watched.shape), np.float32)
+    heat, structure, weights = work[0], work[1], work[2]
+    _mask(grid.high, grid.low, watched, heat, weights)
+    # An outline may fall between two cells, so the step is taken down to the neighbours too.
+    cv2.subtract(grid.high, cv2.erode(heat, _BESIDE), structure)
+    background = _quantile(grid.low, weights, 0.1)
+    grain = max(_quantile(structure, weights, 0.25), least_grain)
+    plain = 1.5 * grain
+    sharp = max(_quantile(structure, weights, 0.95) - plain, grain)
+    _weigh_outlines(grid.high, background, plain, sharp, heat, structure, weights)
+    return Scene(heat, structure, grain, background, _quantile(heat, weights, 0.65))
 
 
 def _noise(pixels: Pixels) -> float:
@@ -52,41 +62,32 @@ def _noise(pixels: Pixels) -> float:
 
 
 @kernel
-def _read(high: Cells, low: Cells, watched: Cells, least_grain: float, work: Cells) -> tuple[float, ...]:
-    rows, columns = high.shape
-    heat, structure, weights, floor = work[0], work[1], work[2], work[3]
-    for y in range(rows):
-        for x in range(columns):
+def _mask(high: Cells, low: Cells, watched: Cells, floor: Cells, weights: Cells) -> None:
+    """A cell that is ignored or holds no data has no weight, and an infinite floor."""
+    for y in range(high.shape[0]):
+        for x in range(high.shape[1]):
             usable = (watched[y, x] > 0) & (high[y, x] > -np.inf) & (low[y, x] < np.inf)
             weights[y, x] = 1 if usable else 0
             floor[y, x] = low[y, x] if usable else np.float32(np.inf)
-    # An outline may fall between two cells, so the step is taken down to the neighbours too.
-    for y in range(rows):
-        row, above, below = floor[y], floor[max(y - 1, 0)], floor[min(y + 1, rows - 1)]
-        for x in range(columns):
-            heat[y, x] = min(row[x], above[x], below[x])
-        for x in range(columns - 1):
-            heat[y, x] = min(heat[y, x], row[x + 1])
-        for x in range(columns - 1):
-            heat[y, x + 1] = min(heat[y, x + 1], row[x])
-        for x in range(columns):
-            structure[y, x] = high[y, x] - heat[y, x] if weights[y, x] > 0 else np.float32(0)
-
-    background = _quantile(low, weights, 0.1)
-    grain = max(_quantile(structure, weights, 0.25), np.float32(least_grain))
-    plain = np.float32(1.5) * grain
-    per_step = np.float32(1) / max(_quantile(structure, weights, 0.95) - plain, grain)
-    for y in range(rows):
-        for x in range(columns):
-            outline = min(max(structure[y, x] - plain, np.float32(0)) * per_step, np.float32(1))
-            structure[y, x] = outline
-            heat[y, x] = high[y, x] if weights[y, x] > 0 else background
-            weights[y, x] *= outline + np.float32(PLAIN_WEIGHT)
-    return float(grain), float(background), float(_quantile(heat, weights, 0.65))
 
 
 @kernel
-def _quantile(cells: Cells, cell_weights: Cells, share: float) -> np.float32:
+def _weigh_outlines(
+    high: Cells, background: float, plain: float, sharp: float, heat: Cells, structure: Cells, weights: Cells
+) -> None:
+    """Turn the steps in `structure` into shares from `plain` to `sharp` above it, and weigh cells by them."""
+    least, per_step, zero = np.float32(plain), np.float32(1 / sharp), np.float32(0)
+    for y in range(high.shape[0]):
+        for x in range(high.shape[1]):
+            usable = weights[y, x] > 0
+            outline = min(max(structure[y, x] - least, zero) * per_step, np.float32(1)) if usable else zero
+            structure[y, x] = outline
+            heat[y, x] = high[y, x] if usable else np.float32(background)
+            weights[y, x] *= outline + np.float32(PLAIN_WEIGHT)
+
+
+@kernel
+def _quantile(cells: Cells, cell_weights: Cells, share: float) -> float:
     """A weighted quantile by bisection: a dozen vector passes beat a sort, and need no known range."""
     values, weights = cells.ravel(), cell_weights.ravel()
     lower, upper, total = np.float32(np.inf), np.float32(-np.inf), np.float32(0)
@@ -95,7 +96,7 @@ def _quantile(cells: Cells, cell_weights: Cells, share: float) -> np.float32:
             lower, upper = min(lower, values[i]), max(upper, values[i])
             total += weights[i]
     if total == 0:
-        return np.float32(0)
+        return 0.0
     weight_below, weight_within = np.float32(0), total
     for _ in range(64):
         middle = (lower + upper) * np.float32(0.5)
@@ -108,4 +109,4 @@ def _quantile(cells: Cells, cell_weights: Cells, share: float) -> np.float32:
             lower, weight_below = middle, weight
         else:
             upper, weight_within = middle, weight
-    return upper
+    return float(upper)

@@ -57,7 +57,8 @@ class Tracker:
         by_shift = STRAY_PER_SHIFT * math.hypot(across, down)
         blind = shift.match < GOOD_MATCH and step_s > QUICK_S
         for track in self.tracks:
-            quick_s = step_s if blind else min(max(QUICK_S - track.unseen_s, 0), step_s)
+            quick_s = QUICK_S - track.unseen_s
+            quick_s = step_s if blind or quick_s > step_s else max(quick_s, 0)
             track.x += across
             track.y += down
             track.doubt += by_shift + size_px * (STRAY_PER_S * quick_s + SLOW_STRAY_PER_S * step_s)

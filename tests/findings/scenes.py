@@ -35,6 +35,11 @@ def three_phases(*clamps_c):
     return blurred(scene)
 
 
+def ground(mean_c):
+    texture = cv2.GaussianBlur(np.random.default_rng(3).standard_normal((256, 320), np.float32), (0, 0), 3)
+    return mean_c + 2 * texture / texture.std()
+
+
 def blurred(scene):
     return cv2.GaussianBlur(scene, (5, 5), 0.7)
 

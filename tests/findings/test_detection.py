@@ -17,6 +17,7 @@ from tests.findings.scenes import (
     STEEL_C,
     blurred,
     gantry,
+    ground,
     heated,
     inspector,
     near,
@@ -92,11 +93,6 @@ def test_a_warm_building_cut_by_the_edge_is_no_fault_and_hides_none(calibration)
     assert near(spots(heated(scene, 50, ARM_Y, 14), calibration), (50, ARM_Y))
 
 
-def ground(mean_c):
-    texture = cv2.GaussianBlur(np.random.default_rng(3).standard_normal((256, 320), np.float32), (0, 0), 3)
-    return mean_c + 2 * texture / texture.std()
-
-
 @either_scale
 def test_sun_warmed_ground_is_texture(calibration):
     assert spots(ground(35), calibration) == []
@@ -128,6 +124,24 @@ def test_a_fault_on_a_broad_cool_panel_is_found_even_if_the_ground_is_hotter(pan
     (spot,) = spots(heated(scene, 150, 128, rise_k))
     assert (spot.x, spot.y, spot.grade.reference) == (150, 128, "equipment")
     assert spot.grade.delta_k == pytest.approx(rise_k, abs=0.5)
+
+
+@pytest.mark.parametrize("rise_k", [15, 25])
+@pytest.mark.parametrize("width_px", [7, 12])
+def test_a_fault_on_a_narrow_member_is_found_and_measured_from_it(width_px, rise_k):
+    scene = ground(36)
+    scene[128 - width_px // 2 :][:width_px] = STEEL_C
+    assert spots(scene) == []
+    (spot,) = spots(heated(scene, 150, 128, rise_k, radius_px=1.5))
+    assert (spot.x, spot.y, spot.grade.delta_k) == (150, 128, pytest.approx(rise_k, abs=1))
+    assert spots(heated(scene, 150, 128, rise_k, radius_px=1.5), ignore=[[0.4, 0.4, 0.6, 0.6]]) == []
+
+
+def test_the_gaps_of_a_lattice_over_warm_ground_are_no_faults():
+    scene = ground(36)
+    for offset in range(5):
+        scene[60 + offset : 200 : 14, 90:230] = scene[60:200, 90 + offset : 230 : 14] = STEEL_C
+    assert spots(blurred(scene)) == []
 
 
 def test_a_row_of_hotter_faults_does_not_hide_a_milder_one():

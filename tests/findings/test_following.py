@@ -14,6 +14,7 @@ from tests.findings.scenes import (
     CENTIKELVIN,
     events,
     gantry,
+    ground,
     heated,
     inspector,
     pan,
@@ -157,6 +158,36 @@ def test_the_best_view_is_the_raising_frame_and_then_only_clearly_better_ones(ca
         assert spot.best_view or not alerts
         best += [step] * spot.best_view
     assert best[0] == 2 and 2 <= len(best) <= 4 and best[-1] < 30
+
+
+def closing_peak_c(frames):
+    watcher = inspector()
+    for frame in frames:
+        watcher.inspect(frame)
+    (closed,) = watcher.finish()
+    return closed.grade.peak_c
+
+
+@pytest.mark.parametrize(
+    "rises_k",
+    [[50] * 5 + [56] * 5, [70] * 3 + [280] + [70] * 3, [20] * 4 + [35, 20] * 6],
+    ids=["too little for an update", "a flash over the limit", "flicker"],
+)
+def test_a_finding_closes_with_its_hottest_reading(rises_k):
+    assert closing_peak_c(warming(rises_k)) == pytest.approx(20 + max(rises_k), abs=0.3)
+
+
+def test_a_clearer_view_does_not_lower_the_peak():
+    views = [(200, 2)] * 4 + [(180, 5)] * 4
+    frames = [shot(heated(gantry(), 50, ARM_Y, *view), step / 10) for step, view in enumerate(views)]
+    assert closing_peak_c(frames) == pytest.approx(220, abs=0.3)
+
+
+def test_a_hovering_aircraft_does_not_raise_a_borderline_fault_again():
+    scene = ground(42)
+    scene[100:160, 40:280] = 25
+    rises_k = ([7.5] * 4 + [5.5] * 20) * 2
+    assert events(shot(heated(scene, 150, 128, rise), i / 4) for i, rise in enumerate(rises_k)) == ["raised"]
 
 
 def test_stills_are_judged_at_once_and_apart():

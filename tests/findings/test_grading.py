@@ -4,8 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from edgeseg.errors import SettingsError
-from edgeseg.findings.grading import Grader, Reading
+from edgeseg.findings.grading import Grader
 from edgeseg.findings.profile import SHIPPED, load_profile
+from edgeseg.findings.references import Reading
 from edgeseg.records.calibration import Linear
 from edgeseg.records.finding import SEVERITIES
 from edgeseg.records.frame import Frame
@@ -25,8 +26,8 @@ from tests.findings.scenes import (
 
 
 def grade(peak_c, twin_c, **settings):
-    reading = Reading(peak_c, twin_c, twin_c, twin_c, -20, twin_c, -20)
-    return Grader(FindingsSettings(**settings)).grade(reading, False, False, peak_c > 80)
+    reading = Reading(peak_c, twin_c, twin_c, -20)
+    return Grader(FindingsSettings(**settings)).grade(reading, False, peak_c > 80)
 
 
 @pytest.mark.parametrize(
@@ -108,7 +109,7 @@ def test_a_structure_in_a_frost_is_still_a_reference():
     assert spot.grade.reference_c == pytest.approx(STEEL_C - 30, abs=0.5)
 
 
-@pytest.mark.parametrize("air_c, reference", [(None, (None, None, "minor")), (15, ("air", 15, "serious"))])
+@pytest.mark.parametrize("air_c, reference", [(None, (None, None, "serious")), (15, ("air", 15, "serious"))])
 @pytest.mark.parametrize("profile", ["neta", "dlt664"])
 def test_the_sky_is_never_the_reference(profile, air_c, reference):
     scene = np.full((256, 320), SKY_C, np.float32) + np.linspace(0, 8, 256, dtype=np.float32)[:, None]
@@ -117,6 +118,44 @@ def test_the_sky_is_never_the_reference(profile, air_c, reference):
     (spot,) = spots(blurred(scene), air_c=air_c, profile=profile)
     assert (spot.grade.reference, spot.grade.reference_c) == reference[:2]
     assert profile != "neta" or spot.grade.severity == reference[2]
+
+
+def clamp_on_a_wire(scene, wire_c, clamp_c):
+    scene[30] = np.maximum(scene[30], wire_c)
+    scene[27:34, 40:52] = clamp_c
+    return blurred(scene)
+
+
+@pytest.mark.parametrize("sky_c", [4, 12, 18])
+def test_a_warm_sky_is_no_reference_and_makes_no_fault_of_a_healthy_clamp(sky_c):
+    steel = gantry() > SKY_C
+    assert spots(clamp_on_a_wire(np.where(steel, 30.0, sky_c), sky_c + 5, 31)) == []
+    (spot,) = spots(clamp_on_a_wire(np.where(steel, 30.0, sky_c), sky_c + 5, 42))
+    assert spot.grade.reference_c == pytest.approx(30, abs=0.5)
+
+    (alone,) = spots(clamp_on_a_wire(np.full(steel.shape, float(sky_c)), sky_c + 5, 65))
+    assert (alone.grade.reference, alone.grade.severity) == (None, "critical")
+    assert alone.grade.rule == "NETA-style: above 40 K over air, assumed to be 20 °C"
+
+
+def test_under_low_cloud_the_reference_is_still_the_steel():
+    (spot,) = spots(clamp_on_a_wire(np.where(gantry() > SKY_C, 6.0, 2.5), 6, 26))
+    assert spot.grade.reference_c == pytest.approx(6, abs=0.5)
+
+
+@pytest.mark.parametrize("wall_c", [5, 25])
+def test_a_wall_that_fills_the_view_is_not_sky(wall_c):
+    (spot,) = spots(heated(np.full((256, 320), wall_c, np.float32), 150, 128, 18))
+    assert (spot.grade.reference_c, spot.grade.severity) == (pytest.approx(wall_c, abs=0.5), "critical")
+
+
+def test_in_a_frost_like_parts_and_broad_tanks_are_references_too():
+    (spot,) = spots(three_phases(24, 36, 24) - 35)
+    assert (spot.grade.reference, spot.grade.delta_k) == ("like parts", pytest.approx(12, abs=0.5))
+    scene = gantry()
+    scene[130:250, 100:230] = STEEL_C
+    (spot,) = spots(heated(scene, 165, 195, 18) - 40)
+    assert (spot.grade.delta_k, spot.grade.severity) == (pytest.approx(18, abs=0.5), "critical")
 
 
 @pytest.mark.parametrize(

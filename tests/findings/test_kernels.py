@@ -1,11 +1,13 @@
 import importlib
 import pkgutil
+from unittest.mock import Mock
 
 import numpy as np
 from numba.core.dispatcher import Dispatcher
 
 import edgeseg.findings
 from edgeseg.daemon.rehearsal import rehearse
+from edgeseg.findings import islands
 from edgeseg.records.calibration import Linear
 from edgeseg.records.frame import Frame
 from edgeseg.settings import Settings
@@ -16,6 +18,14 @@ def compiled():
     modules = pkgutil.iter_modules(edgeseg.findings.__path__, "edgeseg.findings.")
     members = [member for module in modules for member in vars(importlib.import_module(module.name)).values()]
     return {member: list(member.signatures) for member in members if isinstance(member, Dispatcher)}
+
+
+def test_the_rehearsal_reaches_the_search_for_islands(monkeypatch):
+    """The test below cannot tell, once other tests have compiled it."""
+    search = Mock(wraps=islands._search)
+    monkeypatch.setattr(islands, "_search", search)
+    rehearse(Settings(), ["uint16"])
+    assert search.called
 
 
 def test_nothing_compiles_after_the_rehearsal():

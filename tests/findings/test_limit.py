@@ -9,6 +9,7 @@ from edgeseg.records.calibration import CELSIUS, Planck
 from edgeseg.records.frame import Frame
 from tests.findings.scenes import (
     ARM_Y,
+    STEEL_C,
     events,
     gantry,
     heated,
@@ -70,6 +71,47 @@ def test_each_of_a_thousand_twins_is_raised_once():
         scene[8 + 18 * y : 11 + 18 * y, 30 + 18 * x : 33 + 18 * x] = 90
     frames = [shot(scene[:, step : step + 680], step / 30) for step in range(6)]
     assert events(frames) == ["raised"] * 28 * 36
+
+
+def test_a_close_row_of_twins_is_not_one_finding():
+    scene = np.full((512, 640), 20, np.float32)
+    row = [(x, 200) for x in range(30, 600, 13)]
+    for x, y in row:
+        scene[y - 1 : y + 2, x - 1 : x + 2] = 90
+    assert near(spots(scene), *row)
+
+
+def test_noise_does_not_shatter_a_surface_that_is_just_at_the_limit():
+    scene = gantry()
+    scene[150:240, 130:280] = 79.87
+    assert len(spots(scene)) == 1
+
+
+def test_a_slanting_wire_that_the_aircraft_follows_is_no_stuck_pixel():
+    frames = pan(gantry(400), range(0, 30, 2))
+    assert events(stuck(frames, *((10 + step, 10 + step) for step in range(60)))) == ["raised"]
+
+
+@pytest.mark.parametrize("after", ["swing", "offset"])
+def test_a_jump_of_the_whole_frame_hides_no_glimpse_over_the_limit(after):
+    first = np.full((256, 320), -30, np.float32) if after == "swing" else gantry() - 6
+    scenes = [first] * 3 + [heated(gantry(), 50, ARM_Y, 70)] * 3 + [first] * 3
+    ((time_s, alert),) = watch(shot(scene, step / 10) for step, scene in enumerate(scenes))
+    assert (time_s, alert.x, round(alert.grade.peak_c)) == (0.3, 50, 90)
+
+
+def test_a_jump_neither_lifts_a_finding_over_the_limit_nor_updates_one_that_is():
+    for rise_k in (50, 100):
+        scene = heated(gantry(), 50, ARM_Y, rise_k)
+        scenes = [scene] * 4 + [scene + 30] * 5 + [scene] * 4
+        assert events(shot(scene, step / 10) for step, scene in enumerate(scenes)) == ["raised"]
+
+
+def test_heat_that_fills_the_last_frames_alerts():
+    watcher = inspector()
+    for step, scene in enumerate([gantry(), gantry() * 0 + 200]):
+        assert watcher.inspect(shot(scene, step / 10))[1] == []
+    assert [(a.event, round(a.grade.peak_c)) for a in watcher.finish()] == [("raised", 200), ("closed", 200)]
 
 
 def test_two_faults_on_one_conductor_over_the_limit_are_two_findings():
@@ -150,6 +192,21 @@ def test_a_hot_pixel_that_is_never_shown_to_be_stuck_alerts_when_it_goes_or_the_
     watcher = inspector()
     assert watcher.inspect(frames[0])[1] == []
     assert [alert.event for alert in watcher.finish()] == ["raised", "closed"]
+
+
+def test_a_pixel_that_has_recovered_hides_no_later_fault():
+    frames = pan(gantry(400), np.minimum(np.arange(45) * 3, 30), fps=10)
+    stuck(frames[:10], (30, 30))
+    assert places(alert for _, alert in watch(stuck(frames, (30, 30), start=35))) == [(30, 30)]
+
+
+def test_traffic_under_a_hovering_camera_does_not_prove_a_pixel_stuck():
+    scenes = [gantry() for _ in range(8)]
+    for step, scene in enumerate(scenes):
+        scene[200:230, 130 + 8 * step : 170 + 8 * step] = STEEL_C
+    assert events(stuck([shot(scene, step / 10) for step, scene in enumerate(scenes)], (30, 30))) == [
+        "raised"
+    ]
 
 
 def test_a_blurred_fault_that_the_camera_holds_still_is_not_exempt():

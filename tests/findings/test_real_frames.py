@@ -2,10 +2,11 @@ import cv2
 import numpy as np
 import pytest
 
+from benchmarks.hotspots import cross_validate, inspections
+from benchmarks.painted_faults import errors_k
 from edgeseg.findings.peaks import WEIGHTS
 from edgeseg.records.frame import Frame
 from edgeseg.sources import open_source
-from tests.findings.fit import cross_validate, inspections
 from tests.findings.scenes import CENTIKELVIN, heated, inspector, near, spots, watch
 
 
@@ -39,6 +40,12 @@ def test_sun_warmed_ground_is_no_fault_but_a_hot_joint_over_it_is(data, calibrat
     found = spots(heated(celsius, 210, 200, 35, 4), calibration)
     assert near(found[:1], (210, 200))
     assert calibration is None or found[0].grade.delta_k == pytest.approx(35, abs=5)
+
+
+def test_faults_painted_on_a_pylon_over_warm_ground_are_mostly_found(data):
+    counts = cv2.imread(str(data / "drone-centikelvin" / "dji_m2ea_insulator.png"), cv2.IMREAD_UNCHANGED)
+    found = np.isfinite(errors_k(CENTIKELVIN.to_celsius(counts), 20, (15, 25))).mean(axis=0)
+    assert found[0] >= 0.45 and found[1] >= 0.8
 
 
 def test_the_overheated_neutral_wire_is_found(data):

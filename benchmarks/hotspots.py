@@ -1,4 +1,6 @@
-"""Fit and cross-validate the weights in `edgeseg.findings.peaks`: `python -m tests.findings.fit [DATA]`.
+"""Fit and cross-validate the weights in `edgeseg.findings.peaks`.
+
+python -m benchmarks.hotspots DATA
 
 DATA holds `power-*/raw16/NAME.png`, and the inspectors' boxes as YOLO text in `power-*/boxes/NAME.txt`.
 """
@@ -13,7 +15,6 @@ from edgeseg.findings.blobs import measure
 from edgeseg.findings.detector import SUSPECT_ODDS, Detector
 from edgeseg.findings.peaks import find_peaks
 from edgeseg.settings.findings import FindingsSettings
-from tests.support import DATA
 
 # Frames taken one after another show the same equipment, so they are held out together.
 RUN = 8
@@ -96,5 +97,5 @@ def cross_validate(data):
 
 
 if __name__ == "__main__":
-    fitted, f1 = cross_validate(Path(sys.argv[1]) if sys.argv[1:] else DATA)
+    fitted, f1 = cross_validate(Path(sys.argv[1]))
     print("weights", fitted.round(2), *(f"{name}: F1 {value:.3f}" for name, value in f1.items()), sep="\n")
