@@ -48,6 +48,9 @@ def build_app(names: tuple[str, ...] = COMMANDS) -> typer.Typer:
 def run_command() -> None:
     # Idle BLAS threads spin, and no matrix here is large enough to need them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if os.path.expanduser("~") == "~":  # noqa: PTH111 - Path.home raises.
+        # A user with no home at all is served like one whose home cannot be written.
+        os.environ["HOME"] = "/nonexistent"
     start_logging()
     asked_for = tuple(name for name in COMMANDS if sys.argv[1:2] == [name])
     try:

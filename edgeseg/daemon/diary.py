@@ -43,4 +43,4 @@ class Diary:
         facts += [f"{health.drops} more dropped"] if health.drops else []
         facts += [f"{counted(skipped, 'file')} not read in full"] if skipped else []
         facts.append(counted(health.findings, "finding"))
-        log.info("%s ended: %s; kept in %s", self._name, ", ".join(facts), store)
+        log.info("%s ended: %s; the store is %s", self._name, ", ".join(facts), store)

@@ -75,6 +75,20 @@ def test_it_runs_with_nowhere_to_cache(program, tmp_path):
     assert python(program, HOME=str(blocked), XDG_CACHE_HOME=str(blocked), NUMBA_CACHE_DIR="") == ["42", "0"]
 
 
+HOMELESS = """
+import atexit, os, pwd, edgeseg.cli, edgeseg.store
+
+del os.environ["HOME"], os.environ["XDG_STATE_HOME"]
+pwd.getpwuid = {}.__getitem__
+atexit.register(lambda: print(edgeseg.store.default_directory()))
+edgeseg.cli.main()
+"""
+
+
+def test_a_user_with_no_home_still_has_default_folders():
+    assert python("-c", HOMELESS, "settings", HOME="/")[-1] == "/nonexistent/.local/state/edgeseg/store"
+
+
 @pytest.mark.parametrize(
     ("statement", "heavy"),
     [
