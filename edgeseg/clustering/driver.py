@@ -89,7 +89,7 @@ class Driver:
         return self._kind(denoised(grey, settings) if self._denoises else grey, settings, self._classes)
 
     def _fit(self, model: Model, frame: Grey, effort: Effort) -> tuple[Memory, int, bool]:
-        """Warm if the scene is still the same, else cold. A cut or a change of gain makes the landmarks jump."""
+        """Warm if the scene is still the same, else cold. A cut or a new gain makes the landmarks jump."""
         shape, low, span, last = frame.pixels.shape, frame.low, frame.span, self._memory
         guess = model.guess()
         landmarks = [(low + span * levels).tolist() for levels in model.landmarks(guess)]

@@ -17,6 +17,7 @@ from edgeseg import Segmenter, segment
 from edgeseg.clustering import METHODS
 from edgeseg.clustering.denoise import denoised
 from edgeseg.clustering.grey import Grey
+from edgeseg.clustering.spatial import Difcm
 from edgeseg.errors import SettingsError
 from edgeseg.records.segmentation import Effort
 from edgeseg.settings.clustering import ClusteringSettings
@@ -242,6 +243,20 @@ class TestWarmStart:
             for frame in frames
         ]
         assert agree == [True] * 3 + [False] * 5 + [True] * 7
+
+    def test_difcm_stays_warm_when_its_rough_region_hops_between_parts(self):
+        segmenter, cuts = Segmenter(method="difcm"), []
+        for left in (62, 46):
+            image = np.random.default_rng(left).normal(30000, 3, (120, 160)).astype(np.uint16)
+            image[95:] += 180
+            image[40:80, left : left + 14] += 400
+            image[40:80, left + 40 : left + 54] += 500
+            cuts.append(
+                (segmenter.segment(image).warm, Difcm(Grey.of(image), segmenter.settings, 2).guess()[1])
+            )
+        (_, first_guess), (warm, second_guess) = cuts
+        assert second_guess - first_guess > 0.15
+        assert warm
 
     @every_method
     def test_a_steady_scene_stays_warm(self, method):

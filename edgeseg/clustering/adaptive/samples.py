@@ -14,6 +14,7 @@ Indices = NDArray[np.intp]
 
 FULL_COUNT = 4096
 COARSE_COUNT = 1024
+CACHE_LINE_BYTES = 64
 # The lower third of |ripple| ends here for Gaussian noise of deviation 1. Edges fill the rest.
 RIPPLE_TERCILE = 6 * 0.4307
 
@@ -35,6 +36,9 @@ class Samples(NamedTuple):
 def take_samples(pixels: Pixels, count: int, sign: int, reach: float) -> Samples:
     """Neighbours may move a sample by `reach` deviations of the noise."""
     rows, columns, places, terms = _lattice(*pixels.shape, count)
+    if pixels.nbytes <= 4 * count * CACHE_LINE_BYTES:
+        # The samples touch most of such a frame, and one sweep fetches it twice as fast as their jumps would.
+        pixels.ravel()[:: CACHE_LINE_BYTES // pixels.itemsize].max()
     measures = np.empty((3, count), np.float32)
     missing, whole = _gather(pixels, rows, columns, places, measures)
     if missing == count:
@@ -69,7 +73,7 @@ def axis(length: int) -> Floats:
 def _lattice(height: int, width: int, count: int) -> tuple[Indices, Indices, Indices, Floats]:
     """Roberts' R2 sequence. It lines up with no wire, and its first part covers the frame too.
 
-    Rows and columns come in memory order, which lets the processor fetch ahead, with their places in the sequence.
+    Returns rows and columns in memory order, the place of each in the sequence, and the sequence's terms.
     """
     plastic_number = 1.324717957244746
     index = np.arange(count)
