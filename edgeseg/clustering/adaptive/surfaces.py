@@ -64,8 +64,9 @@ def refine(
     The movement is a share of the contrast, and infinite if a class is empty.
     """
     model[1, 0] = max(model[1, 0], samples.resolution)
+    other_m = None if m == 2 else float(m)
     return _iterate(
-        samples.values, samples.terms, model, count, float(m), samples.resolution, tolerance, limit
+        samples.values, samples.terms, model, count, other_m, samples.resolution, tolerance, limit
     )
 
 
@@ -120,11 +121,12 @@ def _iterate(
     terms: Floats,
     model: Model,
     count: int,
-    m: float,
+    m: float | None,
     resolution: float,
     tolerance: float,
     limit: int,
 ) -> tuple[int, float]:
+    """`m` is None for 2, so that the usual fit neither compiles nor runs the slow powers."""
     work = np.empty((5, values.size), np.float32)
     heights, contrasts, errors = work[0], work[1], work[2]
     background_weights, target_weights = work[3], work[4]
@@ -149,14 +151,14 @@ def _iterate(
             background_weights[k] = (one - membership) * (one - membership)
             target_weights[k] = membership * membership
             errors[k] = z * contrast
-        # Powers do not vectorise, so the loop above keeps to m = 2.
-        for k in range(values.size if m != 2 else 0):
-            at = errors[k] / max(contrasts[k], least)
-            losing = SUPPRESSION / (
-                1 + (max(abs(at), abs(1 - at)) / min(abs(at), abs(1 - at))) ** (2 / (m - 1))
-            )
-            background_weights[k] = (losing if at > 0.5 else 1 - losing) ** m
-            target_weights[k] = (1 - losing if at > 0.5 else losing) ** m
+        if m is not None:
+            for k in range(values.size):
+                at = errors[k] / max(contrasts[k], least)
+                losing = SUPPRESSION / (
+                    1 + (max(abs(at), abs(1 - at)) / min(abs(at), abs(1 - at))) ** (2 / (m - 1))
+                )
+                background_weights[k] = (losing if at > 0.5 else 1 - losing) ** m
+                target_weights[k] = (1 - losing if at > 0.5 else losing) ** m
         alive = _refit(terms, background_weights, errors, model[0], count, BACKGROUND_STIFFNESS, steps[0])
 
         _heights(values, terms, model[0], heights)
