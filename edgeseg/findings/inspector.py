@@ -75,23 +75,29 @@ class Inspector:
         grid, scene = self._detector.survey(pixels)
         spots = self._detector.detect(pixels, grid, scene, frame.calibration, bool(self._tracker.tracks))
         kelvin = counts_per_kelvin(frame.calibration, scene.equipment)
-        step_s = min(gap_s, LONGEST_STEP_S)
-        if not self._shutter.is_settled(scene, self._clock_s, kelvin) and not at_once:
-            return self._hold(spots, scene, grid.cell_px, step_s, alerts), alerts
+        confirm_s: float | None = 0.0 if at_once else self._settings.confirm_s
         self._doubted = []
+        if not self._shutter.is_settled(scene, self._clock_s, kelvin) and not at_once:
+            # Only what is over the limit by more than the jump explains may go on.
+            limit = math.inf if frame.calibration is None else self._detector.limit(frame.calibration)
+            excused = self._shutter.excuses_up_to(scene, limit)
+            self._doubted = [spot for spot in spots if spot.suspect and spot.peak <= excused]
+            spots, confirm_s = [spot for spot in spots if spot.over_limit and spot.peak > excused], None
+            if not spots and (excused == math.inf or not self._stuck.held):
+                return [_hotspot(spot) for spot in self._doubted], alerts
         if not at_once:
             spots = self._stuck.screen(spots, pixels, scene, self._clock_s)
 
         self._predict(scene, grid.cell_px, max(pixels.shape))
-        hotspots = self._follow(spots, step_s, 0.0 if at_once else self._settings.confirm_s, alerts)
-        return hotspots + [_hotspot(spot) for spot in self._stuck.held], alerts
+        hotspots = self._follow(spots, min(gap_s, LONGEST_STEP_S), confirm_s, alerts)
+        return hotspots + [_hotspot(spot) for spot in self._stuck.held + self._doubted], alerts
 
     def finish(self) -> list[Alert]:
         """Close every open finding, and forget the scene. Finding numbers go on."""
         alerts: list[Alert] = []
         # Nothing will show now that these were a calibration, or that these pixels are stuck.
-        if self._doubted:
-            self._follow(self._doubted, 0.0, None, alerts)
+        if doubted := [spot for spot in self._doubted if spot.over_limit]:
+            self._follow(doubted, 0.0, None, alerts)
         stories = [track.story for track in self._tracker.tracks if track.story.finding]
         for spot in self._stuck.held:
             stories.append(Story())
@@ -99,23 +105,6 @@ class Inspector:
         alerts += [self._alert("closed", story) for story in stories]
         self._forget()
         return alerts
-
-    def _hold(
-        self, spots: list[Spot], scene: Scene, cell_px: int, step_s: float, alerts: list[Alert]
-    ) -> list[Hotspot]:
-        """The whole frame has jumped: raise only what is over the limit by more than the jump explains."""
-        frame = self._frame
-        assert frame is not None
-        self._doubted = [spot for spot in spots if spot.over_limit and not spot.spike]
-        excused = math.inf
-        if self._doubted and frame.calibration is not None:
-            excused = self._shutter.excuses_up_to(scene, self._detector.limit(frame.calibration))
-        sure = [spot for spot in self._doubted if spot.peak > excused]
-        waiting = [_hotspot(spot) for spot in spots if spot.suspect and (spot.spike or spot.peak <= excused)]
-        if not sure:
-            return waiting
-        self._predict(scene, cell_px, max(frame.pixels.shape))
-        return self._follow(sure, step_s, None, alerts) + waiting
 
     def _predict(self, scene: Scene, cell_px: int, size_px: int) -> None:
         """Move the tracks on. A frozen picture is as old as its first copy, however often it comes."""
@@ -130,7 +119,7 @@ class Inspector:
     def _follow(
         self, spots: list[Spot], step_s: float, confirm_s: float | None, alerts: list[Alert]
     ) -> list[Hotspot]:
-        """`confirm_s` is None for readings that may be off: they raise what is new, and update nothing."""
+        """`confirm_s` is None for readings that may be off: they show only what is over the limit."""
         assert self._frame is not None
         seen, lost = self._tracker.follow(spots, step_s, max(self._frame.pixels.shape))
         alerts += [self._alert("closed", track.story) for track in lost if track.story.finding]
@@ -151,7 +140,9 @@ class Inspector:
                 return False
             alerts.append(self._raise(story, spot))
             return True
-        if confirm_s is None or not story.is_bettered_by(spot, step_s, confirm_s):
+        if (confirm_s is None and story.best.over_limit) or not story.is_bettered_by(
+            spot, step_s, confirm_s or 0.0
+        ):
             return False
         story.keep(spot)
         if is_news(spot.grade, story.told):

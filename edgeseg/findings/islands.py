@@ -16,10 +16,10 @@ from edgeseg.findings.scene import Scene
 from edgeseg.jit import kernel
 from edgeseg.records.pixels import Pixels
 
-# The shore may vary by this share of the spot's rise over it: all round, or along a line, which shows less.
-EVEN_RING, EVEN_LINE = 0.3, 0.1
+# As shares of the spot's rise: how far a ring's warmest point may top its mean, and a line's its coolest.
+EVEN_RING, EVEN_LINE = 0.12, 0.1
 # A spot that is hardly hotter than something near it may be a window onto the ground: it is allowed less.
-WINDOW = 0.7
+WINDOW = 0.8
 # An island this much short of suspect still keeps its track alive.
 FAINT = 0.75
 # In every direction the level must fall by this share of the least rise, which few summits pass.
@@ -127,14 +127,17 @@ def _search(
         best, allowed = least_merit, window if peak < ground + least_rise / 2 else 1.0
         for ring in range(1, rings):
             # The first column keeps the lowest level so far on each ray; the highest of these is the moat.
-            moat, warmest, coolest = -np.float32(np.inf), -np.float32(np.inf), np.float32(np.inf)
+            moat, warmest, total = -np.float32(np.inf), -np.float32(np.inf), zero
             for ray in range(RAYS):
                 rays[ray, 0] = min(rays[ray, 0], rays[ray, ring])
                 moat = max(moat, rays[ray, 0])
-                warmest, coolest = max(warmest, rays[ray, ring]), min(coolest, rays[ray, ring])
+                warmest, total = max(warmest, rays[ray, ring]), total + rays[ray, ring]
             if ring < 2 or moat >= fallen:
                 continue
-            evenness, shore = even_ring * (peak - warmest) / (warmest - coolest), np.float32(np.inf)
+            evenness, shore = (
+                even_ring * (peak - warmest) / max(warmest - total / RAYS, zero),
+                np.float32(np.inf),
+            )
             for ray in range(RAYS // 2):
                 high = low = rays[ray, ring]
                 for outer in range(ring, ring + 3):

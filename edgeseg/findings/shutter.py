@@ -37,7 +37,7 @@ class Shutter:
         """While it is not settled: the level up to which a reading over `limit` may be the jump's doing."""
         before = self._settled
         assert before is not None
-        if scene.equipment > limit:
+        if scene.equipment > limit or limit == math.inf:
             return math.inf
         # A calibration keeps the picture. Another one is the gimbal swinging, as from sky to ground.
         if find_shift(before, scene, 1).match < SAME_PICTURE:

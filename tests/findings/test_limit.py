@@ -100,6 +100,18 @@ def test_a_jump_of_the_whole_frame_hides_no_glimpse_over_the_limit(after):
     assert (time_s, alert.x, round(alert.grade.peak_c)) == (0.3, 50, 90)
 
 
+def test_a_jump_hides_neither_one_hot_pixel_nor_a_finding_that_goes_over_the_limit():
+    mild = heated(gantry(), 50, ARM_Y, 20)
+    frames = [
+        shot(scene, i / 10) for i, scene in enumerate([mild] * 4 + [heated(mild, 50, ARM_Y, 99) - 8] * 2)
+    ]
+    assert events(frames) == ["raised", "updated"]
+
+    frames = [shot(gantry() - 8 * (step > 1), step / 10) for step in range(5)]
+    stuck(frames[2:3], (30, 30))
+    assert places(alert for _, alert in watch(frames)) == [(30, 30)]
+
+
 def test_a_jump_neither_lifts_a_finding_over_the_limit_nor_updates_one_that_is():
     for rise_k in (50, 100):
         scene = heated(gantry(), 50, ARM_Y, rise_k)

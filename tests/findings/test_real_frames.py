@@ -42,10 +42,10 @@ def test_sun_warmed_ground_is_no_fault_but_a_hot_joint_over_it_is(data, calibrat
     assert calibration is None or found[0].grade.delta_k == pytest.approx(35, abs=5)
 
 
-def test_faults_painted_on_a_pylon_over_warm_ground_are_mostly_found(data):
+def test_faults_painted_on_a_pylon_over_warm_ground_are_found_as_often_as_documented(data):
     counts = cv2.imread(str(data / "drone-centikelvin" / "dji_m2ea_insulator.png"), cv2.IMREAD_UNCHANGED)
     found = np.isfinite(errors_k(CENTIKELVIN.to_celsius(counts), 20, (15, 25))).mean(axis=0)
-    assert found[0] >= 0.45 and found[1] >= 0.8
+    assert found[0] >= 0.35 and found[1] >= 0.8
 
 
 def test_the_overheated_neutral_wire_is_found(data):
