@@ -8,8 +8,9 @@ from typing import Annotated
 
 import typer
 
-from edgeseg.cli import STOP_SIGNALS as STOP_SIGNALS
+from edgeseg.cli import STOP_SIGNALS
 from edgeseg.cli.options import PIPELINE_FLAGS, with_settings
+from edgeseg.cli.terminal import logging_that_never_waits
 from edgeseg.settings import Settings
 
 
@@ -47,7 +48,8 @@ def command(
     cv2.setNumThreads(1)  # OpenCV's pool spins between frames.
     daemon = Daemon(settings if source is None else settings.updated(source={"address": source}))
     stops.append(daemon.stop)
-    daemon.run()
+    with logging_that_never_waits():
+        daemon.run()
     # A thread may still be inside a camera read or the compiler, where interpreter shutdown can abort.
     os._exit(0)
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
-from edgeseg.cli.run import STOP_SIGNALS
+from edgeseg.cli import STOP_SIGNALS
 
 if TYPE_CHECKING:
     from edgeseg.ground.station import Station

@@ -20,7 +20,7 @@ def open_source(
     if address == "simulator":
         from edgeseg.sources.simulator import open_simulator
 
-        return open_simulator(settings.simulator)
+        return open_simulator(settings.simulator.updated(fps=settings.source.fps or settings.simulator.fps))
 
     from edgeseg.sources.live import is_live, open_live
 

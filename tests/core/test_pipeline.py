@@ -66,3 +66,8 @@ def test_no_frame_poisons_the_next(frames):
     result, fresh = pipeline.process(hot_joint()), edgeseg.Pipeline().process(hot_joint())
     assert np.array_equal(result.mask, fresh.mask)
     assert [(spot.x, spot.y) for spot in result.hotspots] == [(80, 60)]
+
+
+def test_fps_sets_the_rate_of_the_simulator_too():
+    with edgeseg.open_source(fps=9) as source:
+        assert [frame.time_s for frame, _ in zip(source, range(2), strict=False)] == [0, 1 / 9]

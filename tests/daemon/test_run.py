@@ -1,5 +1,6 @@
 """`edgeseg run` as its own process."""
 
+import contextlib
 import json
 import os
 import signal
@@ -149,3 +150,16 @@ for odd in (frames[0].pixels[:3, :2], frames[0].pixels * 0, frames[0].pixels.T):
 def test_nothing_compiles_after_the_rehearsal(method):
     done = subprocess.run([sys.executable, "-c", COMPILED_IN_FLIGHT, method], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
+
+
+def test_a_terminal_that_takes_no_more_lines_does_not_stop_the_flight(tmp_path, flags):
+    video = write_video(tmp_path / "clip.mkv", map(hot_joint, range(20)))
+    unread, terminal = socket.socketpair()
+    with unread, terminal:
+        with contextlib.suppress(BlockingIOError):
+            while True:
+                terminal.send(bytes(4096), socket.MSG_DONTWAIT)
+        with running("run", video, *flags, stderr=terminal) as process:
+            assert process.wait(200) == 0
+    with Store.read(tmp_path / "store") as store:
+        assert [alert.event for alert in store.alerts()] == ["raised", "closed"]
