@@ -3,6 +3,7 @@
 python -m benchmarks.daemon [cost] [contention] [start]
 """
 
+import compileall
 import contextlib
 import itertools
 import json
@@ -15,6 +16,7 @@ import sys
 import tempfile
 import time
 from collections import Counter
+from functools import partial
 from pathlib import Path
 
 import cv2
@@ -22,14 +24,15 @@ import numpy as np
 import zmq
 from websockets.sync.client import connect
 
-from benchmarks.support import as_camera, simulated, to_and_fro
-from edgeseg import Client, Daemon, Pipeline, load_settings, pictures
+from benchmarks.support import as_camera, processor_s, simulated, to_and_fro
+from edgeseg import Client, Daemon, Pipeline, load_settings
+from edgeseg.daemon.preview import draw_preview
 from edgeseg.link.keys import make_keys
 from edgeseg.records.packing import pack_mask
 from edgeseg.sources.simulator import Simulator
 from edgeseg.store import Store
 from tests.scenes import hot_joint, write_video
-from tests.support import EDGESEG, free_address, free_port, running
+from tests.support import EDGESEG, ROOT, free_address, free_port, running
 from tests.telemetry import messages
 
 WORKERS = multiprocessing.get_context("spawn")
@@ -97,18 +100,21 @@ def cost(folder, seconds=20, fps=30):
                 spent.append(time.process_time())
             yield frame
 
-    def per_frame_ms(work):
-        spent.clear()
-        work()
+    def per_frame_ms():
         return 1e3 * (spent[-1] - spent[0]) / (len(spent) - 1)
 
-    def bare(previews):
-        pipeline = Pipeline()
-        for frame in camera():
-            pack_mask(pipeline.process(frame).mask)
-            if previews:
-                grey = pictures.to_grey(frame.pixels, *pictures.display_range(frame.pixels))
-                pictures.to_jpeg(grey, settings.link.preview_quality)
+    def bare():
+        """The same work in one plain loop, at the same pace. Copying a driver's buffer stands for decoding."""
+        pipeline, parts_s = Pipeline(), np.zeros(3)
+        for frame in itertools.islice(camera(), fps, None):
+            parts_s += (
+                processor_s(frame.pixels.copy),
+                processor_s(lambda frame=frame: pack_mask(pipeline.process(frame).mask)),
+                processor_s(
+                    partial(draw_preview, frame, settings.link.preview_px, settings.link.preview_quality)
+                ),
+            )
+        return *(1e3 * parts_s / len(spent)), per_frame_ms()
 
     address, keys, mavlink_port, page_port = free_address(), folder / "keys", free_port(), free_port()
     make_keys(keys, "ground")
@@ -118,9 +124,7 @@ def cost(folder, seconds=20, fps=30):
         telemetry={"mavlink": f"udp:127.0.0.1:{mavlink_port}", "fov_deg": 40},
     )
     Pipeline().process(clip[0])
-    bare_ms, previews_ms = (
-        per_frame_ms(lambda previews=previews: bare(previews)) for previews in (False, True)
-    )
+    decoding_ms, bare_ms, previews_ms, loop_ms = bare()
     results, report = WORKERS.Pipe()
     with running(
         "ground", address, "--keys", keys, "--port", page_port, "--store", folder / "ground"
@@ -132,11 +136,15 @@ def cost(folder, seconds=20, fps=30):
             beside(subscribe, address, keys, report),
         ):
             time.sleep(2)
-            daemon_ms = per_frame_ms(Daemon(settings, camera()).run)
+            spent.clear()
+            Daemon(settings, camera()).run()
+            daemon_ms = per_frame_ms()
             median_ms, worst_ms = np.percentile(results.recv()[0][fps:], [50, 99])
-    allowed_ms = 1.5 * bare_ms + previews_ms - bare_ms
-    print(f"processor time a frame: pipeline {bare_ms:.2f} ms, previews {previews_ms - bare_ms:.2f} ms")
-    print(f"  daemon {daemon_ms:.2f} ms: {daemon_ms / allowed_ms:.2f} of 1.5 pipelines plus previews")
+    waking_ms = loop_ms - decoding_ms - bare_ms - previews_ms
+    print(f"plain loop, ms a frame: waking for it {waking_ms:.2f}, decoding {decoding_ms:.2f}, ", end="")
+    print(f"pipeline {bare_ms:.2f}, previews {previews_ms:.2f}; daemon {daemon_ms:.2f}")
+    extra = (daemon_ms - waking_ms - decoding_ms - previews_ms) / bare_ms
+    print(f"  less waking, decoding and previews, the daemon takes {extra:.2f} times the pipeline")
     print(f"to subscriber: median {median_ms:.1f} ms, 99th percentile {worst_ms / median_ms:.1f} times that")
 
 
@@ -161,7 +169,8 @@ def contention(folder, seconds=42, fps=60):
         for _ in range(3):
             others.enter_context(beside(busy, min(cores)))
         os.sched_setaffinity(0, {min(cores)})
-        Daemon(settings, camera()).run()
+        daemon = Daemon(settings, camera())
+        daemon.run()
         os.sched_setaffinity(0, cores)
         ages_ms, efforts = results.recv()
 
@@ -178,7 +187,8 @@ def contention(folder, seconds=42, fps=60):
         if np.hypot(seen.x - alert.x, seen.y - alert.y) < 15
     }
     fresh = np.sum(np.array(ages_ms) < 2e3 / fps)
-    print(f"difcm at {fps} Hz beside three busy processes: {len(ages_ms)} of {len(clip)} frames arrived,")
+    print(f"difcm at {fps} Hz beside three busy processes, {len(clip)} frames:")
+    print(f"  {len(shown)} captured, {daemon.frames} processed, {len(ages_ms)} arrived")
     print(f"  under two periods old: {fresh / len(ages_ms):.1%} of those, {fresh / len(clip):.1%} of all")
     print(f"  {len(found & planted)} of {len(planted)} faults in {len(raised)} findings")
     print(f"  seconds at each effort: {efforts}")
@@ -203,6 +213,7 @@ def start(folder):
                 subscriber.recv_multipart()
                 return time.monotonic() - start_s
 
+    compileall.compile_dir(ROOT / "edgeseg", quiet=1)  # As pip does on installing.
     video = write_video(folder / "clip.mkv", map(hot_joint, range(90)))
     cases = {
         "import numba, cv2": lambda: elapsed_s(sys.executable, "-c", "import numba, cv2"),

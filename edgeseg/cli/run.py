@@ -1,5 +1,6 @@
 """edgeseg run"""
 
+import gc
 import os
 import signal
 import threading
@@ -40,6 +41,7 @@ def command(
     """Segment a thermal stream, and publish its masks and alerts."""
     stops: list[Callable[[], None]] = [lambda: os._exit(0)]  # Until there is a flight, nothing can be lost.
     _on_stop_signal(lambda: stops[-1]())
+    gc.set_threshold(50_000)  # At the usual 700, collecting takes a sixth of the start.
 
     import cv2
 

@@ -21,7 +21,7 @@ from edgeseg.link.sockets import PUBLISH_PORT, full_address
 from edgeseg.records.messages import Status
 from edgeseg.settings.link import LinkSettings
 
-JOIN_S, HANDSHAKE_S, MAX_JOIN_S = 0.4, 0.15, 1.5
+JOIN_S, HANDSHAKE_S, MAX_JOIN_S = 0.3, 0.15, 1.5
 """A waiting subscriber tries again every 0.1 to 0.2 s, and then needs a moment to say what it wants."""
 MAX_WAITING_BYTES = 32_000_000
 PUBLISH_QUEUE = 2000

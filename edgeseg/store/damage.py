@@ -50,5 +50,5 @@ def _damage(directory: Path) -> str | None:
     except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
         if isinstance(error, sqlite3.OperationalError) and not str(error).startswith(("no such", "unsupp")):
             raise
-        return str(error)
+        return str(error) or "it cannot be read"
     return None

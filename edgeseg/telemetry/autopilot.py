@@ -28,7 +28,7 @@ COMPONENT_ID = mavlink.MAV_COMP_ID_ONBOARD_COMPUTER4
 KEEP_SAMPLES = 1000
 LATEST_MESSAGE_S = 10.0
 OLDEST_LIVE_FRAME_S = 5.0
-WAKE_S = 0.05
+WAKE_S = 0.1
 # Letting bytes gather spares a wake-up for every few that a serial port delivers.
 GATHER_S = 0.005
 REOPEN_S = 0.5

@@ -4,8 +4,6 @@ import math
 from collections import defaultdict
 from collections.abc import Sequence
 
-import numpy as np
-
 from edgeseg.records.geometry import Vector, camera_angles, camera_axes, is_place, offset_m, wrapped
 from edgeseg.records.pose import Pose
 from edgeseg.settings.telemetry import TelemetrySettings
@@ -15,6 +13,7 @@ from edgeseg.telemetry.timeline import Bracket, Timeline
 RANGE_FRESH_S = 0.35
 BEAM_ALIGNED_DEG = 2.0
 STRAIGHT_DOWN = (0.0, -90.0)
+LEVEL_AND_NORTH = camera_axes(0, 0, 0).T
 
 Beam = tuple[float, float] | None
 """A rangefinder's yaw and pitch on the airframe, or None if it turns with the camera."""
@@ -74,7 +73,7 @@ class Navigation:
         )
 
     def _camera(self, time_s: float, airframe: tuple[Vector, float] | None) -> tuple[Vector, float] | None:
-        heading_deg = camera_angles(airframe[0])[0] if airframe else None
+        heading_deg = math.degrees(math.atan2(*airframe[0].tolist()[2][:2])) if airframe else None
         if self._settings.mount == "gimbal":
             mount = self._gimbal(time_s, heading_deg)
         elif self._settings.mount == "levelled" and heading_deg is not None:
@@ -125,10 +124,10 @@ def _between(angles: Bracket) -> tuple[Vector, float]:
     """
     before = camera_axes(*angles.before[:3])
     change = camera_axes(*angles.after[:3]) - before
-    turn_deg = math.degrees(math.sqrt(float(np.vdot(change, change)) / 2))
+    turn_deg = math.degrees(math.hypot(*change.ravel().tolist()) / math.sqrt(2))
     return before + angles.trusted_share * change, turn_deg * min(angles.share, abs(1 - angles.share))
 
 
 def _carried(axes: Vector, carrier: Vector) -> Vector:
     """Axes given for a level carrier that faces north, once the carrier has turned."""
-    return axes @ (carrier[[0, 2, 1]] * [[1], [1], [-1]])
+    return axes @ LEVEL_AND_NORTH @ carrier

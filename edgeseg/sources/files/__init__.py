@@ -50,15 +50,16 @@ def open_path(address: str | Path, settings: SourceSettings) -> Source:
         yield from _on_one_timeline(parts, settings.fps)
 
     source = Source(_printable(path), "stills", frames(), settings.fps)
-    source.frames = _resumed(next(source.frames), source.frames)
+    source.frames = _read_ahead(source.frames)
+    next(source.frames)
     return source
 
 
-def _resumed(first: Frame, rest: Frames) -> Frames:
-    with contextlib.closing(rest):
-        yield first
-        del first
-        yield from rest
+def _read_ahead(frames: Frames) -> Frames:
+    """Yields the first frame twice. Once the caller has taken it, closing this closes the file."""
+    with contextlib.closing(frames):
+        yield from [next(frames)] * 2
+        yield from frames
 
 
 def _folder(folder: Path, settings: SourceSettings, source: Source) -> Frames:
