@@ -104,7 +104,7 @@ def cost(folder, seconds=20, fps=30):
         return 1e3 * (spent[-1] - spent[0]) / (len(spent) - 1)
 
     def bare():
-        """The same work in one plain loop, at the same pace. Copying a driver's buffer stands for decoding."""
+        """The same work in one plain loop, at the same pace. Copying the frame stands for decoding."""
         pipeline, parts_s = Pipeline(), np.zeros(3)
         for frame in itertools.islice(camera(), fps, None):
             parts_s += (

@@ -54,8 +54,6 @@ class Daemon:
             opener = (lambda: open_source(None, settings)) if frames is None else (lambda: open_feed(frames))
             self._capture = parts.enter_context(closing(Capture(opener, settings.daemon)))
             self._supply = self._capture.supply
-            if self._supply.first_frame:
-                self._pipeline.check(self._supply.first_frame)
             self._telemetry = open_telemetry(settings.telemetry, settings.source.address)
             if self._telemetry:
                 parts.callback(self._telemetry.close)
@@ -70,6 +68,8 @@ class Daemon:
                 ),
             )
             self._outbox = parts.enter_context(closing(Outbox(settings, self.flight)))
+            if self._supply.first_frame:  # Read only now, so that subscribers can join meanwhile.
+                self._pipeline.check(self._supply.first_frame)
             addresses = f"publishing on {self._outbox.publish_address}, link on {self._outbox.link_address}"
             self._diary = Diary(self.flight.source, addresses)
             self._recorder = None

@@ -4,6 +4,7 @@ import itertools
 import threading
 import time
 from collections.abc import Callable, Iterator
+from functools import cached_property
 
 from msgspec.structs import replace
 
@@ -21,12 +22,18 @@ class Playback:
     def __init__(self, source: Source, reopen: Callable[[], Source] | None) -> None:
         """With `reopen`, it starts again at its end."""
         self.source, self._reopen = source, reopen
-        self._opening = list(itertools.islice(source, 2))
-        if not self._opening:
-            raise SourceError(f"{source.name}: holds no frames")
-        self.first_frame = self._opening[0]
         self.skipped = source.skipped
         """Of the first pass."""
+
+    @cached_property
+    def first_frame(self) -> Frame:
+        if not self._opening:
+            raise SourceError(f"{self.source.name}: holds no frames")
+        return self._opening[0]
+
+    @cached_property
+    def _opening(self) -> list[Frame]:
+        return list(itertools.islice(self.source, 2))
 
     @property
     def period_s(self) -> float | None:
