@@ -5,13 +5,13 @@ import logging
 import os
 import subprocess
 import sys
-import threading
 from collections.abc import Sequence
 
 import msgspec
 import numpy as np
 from numpy.typing import DTypeLike
 
+from edgeseg.daemon.child import attach_to_parent
 from edgeseg.jit import NotCachedError, cached_only
 from edgeseg.pipeline import Pipeline
 from edgeseg.records.calibration import Linear
@@ -61,15 +61,5 @@ def rehearse(settings: Settings, pixel_types: Sequence[DTypeLike] = PIXEL_TYPES)
             pipeline.process(Frame(view, step / 8, calibration=Linear(0.5, 0)), effort)
 
 
-def _compile_for_parent() -> None:
-    def leave_with_parent() -> None:
-        os.read(sys.stdin.fileno(), 1)
-        os._exit(1)
-
-    settings = msgspec.json.decode(sys.stdin.buffer.readline(), type=Settings)
-    threading.Thread(target=leave_with_parent, daemon=True).start()
-    rehearse(settings, sys.argv[1:])
-
-
 if __name__ == "__main__":
-    _compile_for_parent()
+    rehearse(attach_to_parent(), sys.argv[1:])
