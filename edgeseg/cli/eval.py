@@ -51,14 +51,14 @@ def command(
         except (EdgesegError, OSError) as error:
             skipped.append(str(error))
             continue
-        name = output.printable(pair.image.name)
+        name = output.escaped(pair.image.name)
         by_image[name], found = scorer.score(pixels, truth)
         if sheet:
             contact_sheet.add(name, pixels, truth, found, by_image[name])
     if not by_image:
         raise SourceError(f"none of the {len(pairs)} pairs can be scored; the last: {skipped[-1]}")
 
-    skipped = [output.printable(problem) for problem in skipped]
+    skipped = [output.escaped(problem) for problem in skipped]
     for problem in skipped:
         print(f"Skipped {problem}", file=sys.stderr)
     means = mean_scores(by_image.values())

@@ -45,8 +45,8 @@ def command(
 
     real = {}
     for root, pairs in sets.items():
-        name = output.printable(root.resolve().name)
-        name = output.printable(str(root)) if name in real else name
+        name = output.escaped(root.resolve().name)
+        name = output.escaped(str(root)) if name in real else name
         real[name] = experiments.real_frames(pairs)
         output.print_scores(f"{name}: means of {len(pairs)} images", real[name])
     if real:

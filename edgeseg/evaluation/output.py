@@ -70,6 +70,6 @@ def write_json(path: Path, **content: object) -> None:
         path.write_bytes(text)
 
 
-def printable(text: str) -> str:
-    """File names may hold bytes that are not UTF-8, which JSON cannot."""
+def escaped(text: str) -> str:
+    """File names may hold bytes that are not UTF-8, which JSON cannot. Escapes keep such names apart."""
     return text.encode(errors="backslashreplace").decode()

@@ -1,6 +1,8 @@
 """Findings in words, the same in the terminal and in a report."""
 
+import os
 from datetime import datetime, timezone
+from pathlib import Path
 
 from edgeseg.records.finding import Alert, Grade
 from edgeseg.records.pose import Position
@@ -44,6 +46,11 @@ def counted(count: int, noun: str) -> str:
 def printable(text: str) -> str:
     """Names come from files and the network, and must not steer a terminal or forge a line of a log."""
     return "".join(letter if letter.isprintable() else "?" for letter in text)
+
+
+def as_utf8(name: str | Path) -> str:
+    """A file name in another encoding would fail in every message and report that carries it."""
+    return os.fsencode(name).decode(errors="replace")
 
 
 def utc(time_ns: int) -> str:

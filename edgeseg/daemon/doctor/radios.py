@@ -11,6 +11,7 @@ from edgeseg.errors import EdgesegError
 from edgeseg.link.keys import aircraft_keys
 from edgeseg.link.sockets import full_address, is_local
 from edgeseg.records.frame import Frame
+from edgeseg.records.words import counted
 from edgeseg.settings import Settings
 from edgeseg.settings.link import LinkSettings
 from edgeseg.telemetry import Telemetry, open_telemetry
@@ -76,4 +77,4 @@ def check_keys(settings: LinkSettings) -> Check:
     if keys is None:
         remedy = "Run `edgeseg keys`, and turn link.insecure off."
         return Check("keys", "warning", f"{address} is open to anyone on the network", remedy)
-    return Check("keys", "ok", f"{address} admits {len(keys.allowed)} ground key(s)")
+    return Check("keys", "ok", f"{address} admits {counted(len(keys.allowed), 'ground key')}")

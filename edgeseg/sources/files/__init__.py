@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from edgeseg.errors import FrameError, SourceError
 from edgeseg.records.frame import Frame
+from edgeseg.records.words import as_utf8
 from edgeseg.settings.source import SourceSettings
 from edgeseg.sources.files.listing import HEAD_BYTES, Format, identify, list_files
 from edgeseg.sources.files.reading import Frames, Reading
@@ -49,7 +50,7 @@ def open_path(address: str | Path, settings: SourceSettings) -> Source:
         parts = _folder(path, settings, source) if is_folder else _file(path, settings, source, alone=True)
         yield from _on_one_timeline(parts, settings.fps)
 
-    source = Source(_printable(path), "stills", frames(), settings.fps)
+    source = Source(as_utf8(path), "stills", frames(), settings.fps)
     source.frames = _read_ahead(source.frames)
     next(source.frames)
     return source
@@ -103,13 +104,13 @@ def _segment(path: Path, settings: SourceSettings, source: Source) -> Frames:
         for frame in recording:
             if start_s is None:
                 start_s, frame.new_scene = frame.time_s, True
-            frame.origin, frame.time_s = _printable(path), frame.time_s - start_s
+            frame.origin, frame.time_s = as_utf8(path), frame.time_s - start_s
             yield frame
     source.skipped += recording.skipped
 
 
 def _file(path: Path, settings: SourceSettings, source: Source, alone: bool = False) -> Frames:
-    origin = _printable(path)
+    origin = as_utf8(path)
     warn: Callable[[str], None] = functools.partial(source.warn, origin=origin)
     interpreter = Interpreter(settings, warn)
 
@@ -161,8 +162,3 @@ def _on_one_timeline(frames: Frames, fps: float | None) -> Frames:
                     frame.new_scene = frame.pixels.shape != last.pixels.shape
             last = replace(frame, still=is_still)  # A copy, since the consumer may change its frame.
             yield frame
-
-
-def _printable(path: Path) -> str:
-    """A name in another encoding would otherwise fail in every message and report that carries it."""
-    return os.fsencode(path).decode(errors="replace")

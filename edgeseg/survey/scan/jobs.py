@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from edgeseg.errors import SourceError
+from edgeseg.records.words import as_utf8
 from edgeseg.sources import list_files
 from edgeseg.survey.scan.search import Search
 
@@ -58,11 +59,6 @@ def list_jobs(paths: Sequence[Path], folders_are_sequences: bool) -> tuple[list[
         stem = name.with_suffix("") if uses[str(name.with_suffix("")).casefold()] == 1 else name
         jobs.append(Job(path, as_utf8(name), str(stem), *_measure(path)))
     return jobs, [as_utf8(path.relative_to(root)) for path in search.left_out]
-
-
-def as_utf8(name: str | Path) -> str:
-    """A name in another encoding cannot be stored or shown as it is."""
-    return str(name).encode(errors="surrogateescape").decode(errors="replace")
 
 
 def _measure(path: Path) -> tuple[int, str]:

@@ -15,12 +15,13 @@ import msgspec
 from edgeseg.errors import EdgesegError
 from edgeseg.pipeline import Pipeline
 from edgeseg.records.flight import Flight, FlightLog, Outage, Sighting
+from edgeseg.records.words import as_utf8
 from edgeseg.settings import Settings
 from edgeseg.sources.live import is_live, redact
 from edgeseg.store import Store
 from edgeseg.survey.entries import read_entries
 from edgeseg.survey.report import write_report
-from edgeseg.survey.scan.jobs import Job, as_utf8, list_jobs
+from edgeseg.survey.scan.jobs import Job, list_jobs
 from edgeseg.survey.scan.search import MANIFEST
 from edgeseg.survey.scan.worker import PROGRESS, PROGRESS_PERIOD_S, Scanned, scan_job
 from edgeseg.telemetry import open_telemetry
