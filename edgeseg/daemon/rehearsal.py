@@ -30,7 +30,7 @@ def load_kernels(settings: Settings, pixel_types: Sequence[str]) -> None:
     with contextlib.suppress(NotCachedError), cached_only():
         rehearse(settings, pixel_types)
         return
-    log.info("Compiling for this processor, which only the first start needs")
+    log.info("Compiling for this processor, once for each method and pixel type")
     command = [sys.executable, "-m", __name__, *pixel_types]
     environment = os.environ | {"PYTHONSAFEPATH": "1"}
     # Whatever the compiler fails to leave in the cache is compiled here, and any error raised here.
